@@ -1,0 +1,172 @@
+"""Cached stages: a control recomputes only what lies below it."""
+
+import dataclasses
+import functools
+import hashlib
+import json
+import sys
+import threading
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+from weakref import WeakValueDictionary
+
+import pandas as pd
+from cachetools import LRUCache
+
+from core import __version__
+from core.jobs import check_cancelled
+from core.netcdf import read_netcdf, replace_file, to_netcdf_bytes
+from core.paths import ASSETS, cache_folder
+from core.provenance import Source, record, recording
+from core.settings import Settings
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+SHARED_BYTES = 600 * 2**20
+DISK_BYTES = 500 * 2**20
+ENTRY_OVERHEAD_BYTES = 20_000  # the Python objects around a small Dataset outweigh its numbers
+
+
+class _Entry(NamedTuple):
+    value: Any
+    sources: frozenset[Source]
+
+
+def _size(value: Any) -> int:
+    if isinstance(value, pd.DataFrame):
+        return int(value.memory_usage(deep=True).sum())
+    if hasattr(value, "nbytes"):
+        return int(value.nbytes)
+    if dataclasses.is_dataclass(value):
+        return _size([getattr(value, field.name) for field in dataclasses.fields(value)])
+    if isinstance(value, Mapping):
+        return _size(list(value.values()))
+    if isinstance(value, list | tuple):
+        return sum(map(_size, value))
+    if hasattr(value, "indptr"):
+        return _size([value.data, value.indices, value.indptr])
+    return sys.getsizeof(value)
+
+
+class Store:
+    """Results in memory, bounded in bytes; the least recently used go first."""
+
+    def __init__(self, max_bytes: int) -> None:
+        self._entries: LRUCache[Hashable, _Entry] = LRUCache(
+            max_bytes, lambda entry: _size(entry.value) + ENTRY_OVERHEAD_BYTES
+        )
+        self._computing: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+        self._lock = threading.Lock()
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def clear(self) -> None:
+        with self._lock:
+            self._entries.clear()
+
+    def get(self, key: Hashable) -> _Entry | None:
+        with self._lock:
+            return self._entries.get(key)
+
+    def get_or_compute(self, key: Hashable, compute: Callable[[], _Entry]) -> _Entry:
+        """Simultaneous requests for one key compute once. If the first is cancelled, the next takes over."""
+        with self._lock:
+            turn = self._computing.setdefault(key, threading.RLock())
+        while not turn.acquire(timeout=0.05):
+            check_cancelled()
+        try:
+            entry = self.get(key)
+            if entry is None:
+                entry = compute()
+                with self._lock, suppress(ValueError):  # larger than the whole store
+                    self._entries[key] = entry
+            return entry
+        finally:
+            turn.release()
+
+
+SHARED = Store(SHARED_BYTES)
+_private: ContextVar[Store | None] = ContextVar("private", default=None)
+
+
+@contextmanager
+def storing_in(store: Store | None) -> Iterator[None]:
+    """Keep all that is computed in the block in `store`, and out of the shared and lasting caches."""
+    token = _private.set(_private.get() if store is None else store)
+    try:
+        yield
+    finally:
+        _private.reset(token)
+
+
+@functools.cache
+def _code_digest() -> str:
+    """Changes with the code, the built-in data and the catalogue's hashes, and so outdates what is on disk."""
+    paths = [*Path(__file__).parent.rglob("*.py"), *(ASSETS / "data").iterdir(), ASSETS / "catalogue.toml"]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()
+
+
+def _through_disk(key: Hashable, compute: Callable[[], _Entry]) -> _Entry:
+    name = hashlib.sha256(repr((__version__, _code_digest(), key)).encode()).hexdigest()
+    folder = cache_folder() / "results"
+    for path in folder.glob(f"{name}-*.nc"):
+        with suppress(OSError):
+            content = path.read_bytes()
+            if path.stem.endswith(hashlib.sha256(content).hexdigest()):
+                saved = read_netcdf(content)
+                return _Entry(saved, frozenset(Source(*row) for row in json.loads(saved.attrs.pop("_sources"))))
+    entry = compute()
+    with suppress(OSError):  # a full or read-only disk costs only the next recomputation
+        folder.mkdir(parents=True, exist_ok=True)
+        content = to_netcdf_bytes(entry.value.assign_attrs(_sources=json.dumps(list(entry.sources))))
+        replace_file(folder / f"{name}-{hashlib.sha256(content).hexdigest()}.nc", content)
+        used = 0
+        for path in sorted(folder.iterdir(), key=lambda path: -path.stat().st_mtime):
+            used += path.stat().st_size
+            if used > DISK_BYTES:
+                path.unlink()
+    return entry
+
+
+def stage(*uses: str, disk: bool = False) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+    """Cache a pure function of hashable arguments. Callers must not change what it returns.
+
+    `uses` names the settings that it reads, those of the stages that it calls included. Only these enter the key,
+    and reading another raises. With none named, all enter. `disk` also keeps the result, a Dataset, between runs.
+    """
+
+    def narrow(argument: Any) -> Any:
+        return argument.only(uses) if uses and isinstance(argument, Settings) else argument
+
+    def identify(argument: Any) -> Hashable:
+        return tuple(vars(argument).items()) if isinstance(argument, Settings) else getattr(argument, "key", argument)
+
+    def decorate(function: Callable[..., Result]) -> Callable[Arguments, Result]:
+        @functools.wraps(function)
+        def cached(*args: Any, **kwargs: Any) -> Result:
+            args, kwargs = tuple(map(narrow, args)), {name: narrow(value) for name, value in kwargs.items()}
+            arguments = (*args, *kwargs.values())
+            key = (function.__module__, function.__qualname__, *map(identify, arguments), *kwargs)
+
+            def compute() -> _Entry:
+                with recording() as sources:
+                    return _Entry(function(*args, **kwargs), frozenset(sources))
+
+            own = next((item.store for item in arguments if isinstance(getattr(item, "store", None), Store)), None)
+            with storing_in(own):
+                private = _private.get()
+                if private is None:
+                    entry = SHARED.get_or_compute(key, (lambda: _through_disk(key, compute)) if disk else compute)
+                else:
+                    entry = SHARED.get(key) or private.get_or_compute(key, compute)
+            record(*entry.sources)
+            return entry.value
+
+        return cached
+
+    return decorate

@@ -1,0 +1,137 @@
+"""Progress, cancellation, and the one thread pool that all numerical work shares."""
+
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+WORKERS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# A job that has run this long is no longer following anyone's hand.
+INTERACTIVE_SECONDS = 2.0
+LONGEST_PAUSE_SECONDS = 0.5
+
+
+class Cancelled(Exception):
+    """Nobody wants this result any more."""
+
+
+@dataclass(eq=False)
+class Job:
+    """The caller's handle on a running computation. Its callbacks run in the computing thread."""
+
+    on_progress: Callable[[str, float | None], object] | None = None
+    on_preview: Callable[[Any], object] | None = None
+    cancelled: threading.Event = field(default_factory=threading.Event)
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def interactive(self) -> bool:
+        return time.monotonic() - self.started < INTERACTIVE_SECONDS
+
+
+_current: ContextVar[Job | None] = ContextVar("job", default=None)
+_in_pool: ContextVar[bool] = ContextVar("in_pool", default=False)
+_finishers: ContextVar[tuple[Callable[[Any], Any], ...]] = ContextVar("finishers", default=())
+_running: set[Job] = set()
+_pool = ThreadPoolExecutor(WORKERS, thread_name_prefix="climlens")
+
+
+@contextmanager
+def running(job: Job) -> Iterator[None]:
+    """Report to `job`, and obey its cancellation, for all work inside the block."""
+    token = _current.set(job)
+    job.started = time.monotonic()
+    _running.add(job)
+    try:
+        yield
+    finally:
+        _running.discard(job)
+        _current.reset(token)
+
+
+def current_job() -> Job | None:
+    return _current.get()
+
+
+def check_cancelled() -> None:
+    job = _current.get()
+    if job and job.cancelled.is_set():
+        raise Cancelled
+
+
+def progress(message: str, fraction: float | None = None) -> None:
+    """Say what is being done. Long loops call this between batches, which is also where they are cancelled."""
+    check_cancelled()
+    job = _current.get()
+    if job and job.on_progress and not _in_pool.get():
+        job.on_progress(message, fraction)
+
+
+@contextmanager
+def previewing(finish: Callable[[Any], Any]) -> Iterator[None]:
+    """Pass the block's previews through `finish`."""
+    token = _finishers.set((*_finishers.get(), finish))
+    try:
+        yield
+    finally:
+        _finishers.reset(token)
+
+
+def preview(make: Callable[[], Any]) -> None:
+    """Offer a provisional result of the running analysis, whole in shape; `make` runs only if someone will draw it."""
+    job, finishers = _current.get(), _finishers.get()
+    # An analysis called by another has a result of the wrong shape for whoever is waiting.
+    if job and job.on_preview and len(finishers) == 1:
+        job.on_preview(finishers[0](make()))
+
+
+def _give_way() -> None:
+    """Hold a long job back, briefly, while a fresh request is being served."""
+    job = _current.get()
+    deadline = time.monotonic() + LONGEST_PAUSE_SECONDS
+    while job and not job.interactive and time.monotonic() < deadline:
+        if not any(other.interactive for other in tuple(_running)):
+            return
+        time.sleep(0.01)
+
+
+def _run_in_pool(function: Callable[[Item], Result], item: Item) -> Result:
+    _in_pool.set(True)
+    check_cancelled()
+    return function(item)
+
+
+def parallel_map(function: Callable[[Item], Result], batches: Sequence[Item], message: str) -> Iterator[Result]:
+    """`map` on the shared pool, in order, with progress. Aim for batches of 10 to 100 ms that release the GIL."""
+    if _in_pool.get():  # waiting on the pool from inside it could deadlock
+        yield from map(function, batches)
+        return
+    pending: deque[Future[Result]] = deque()
+    try:
+        for index in range(len(batches)):
+            progress(message, index / len(batches))
+            _give_way()
+            # Few batches wait at a time, so that another visitor's get a turn between them.
+            for batch in batches[index + len(pending) : index + WORKERS + 1]:
+                pending.append(_pool.submit(copy_context().run, _run_in_pool, function, batch))
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def batches_of(size: int, total: int) -> list[slice]:
+    """
+    >>> [(part.start, part.stop) for part in batches_of(4, 10)]
+    [(0, 4), (4, 8), (8, 10)]
+    """
+    return [slice(start, min(start + size, total)) for start in range(0, total, size)]

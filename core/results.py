@@ -1,0 +1,85 @@
+"""What every analysis returns: a Dataset that carries its units, settings, sources and version."""
+
+import functools
+import json
+import math
+from collections.abc import Callable, Iterable
+from typing import Any, Protocol, TypeVar
+
+import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that the limit below reaches it)
+import xarray as xr
+from threadpoolctl import threadpool_limits
+
+from core import __version__
+from core.cache import storing_in
+from core.errors import InputError
+from core.files import NO_FILES, Files
+from core.jobs import previewing
+from core.provenance import Source, kind_of, recording
+from core.settings import Settings
+
+StudySettings = TypeVar("StudySettings", bound=Settings)
+FORMAT_VERSION = 1  # of links, settings files and exported results
+
+# The work is many small problems spread over one pool, which BLAS's own threads would only fight with.
+threadpool_limits(1, user_api="blas")
+
+
+class Analysis(Protocol):
+    __name__: str
+    __doc__: str | None
+
+    def __call__(self, settings: Any, files: Files = NO_FILES) -> xr.Dataset: ...
+
+
+def variable(dims: str | tuple[str, ...], values: Any, long_name: str, units: str = "1", help: str = "") -> xr.Variable:
+    """A described array. Units are CF's: K, degC, W m-2, percent, 1 for none."""
+    attrs = {"long_name": long_name, "units": units} | ({"comment": help} if help else {})
+    return xr.Variable(dims, values, attrs)
+
+
+def number(value: Any, long_name: str, units: str, help: str) -> xr.Variable:
+    """A headline number: `--json` prints it, the page can show it with `help` on hover, and a lesson can quote it."""
+    return variable((), value, long_name, units, help)
+
+
+def headline(result: xr.Dataset) -> dict[str, Any]:
+    """A result's scalars, fit for JSON."""
+    values = {str(name): array.item() for name, array in result.data_vars.items() if array.ndim == 0}
+    return {name: None if isinstance(v, float) and not math.isfinite(v) else v for name, v in values.items()}
+
+
+def settings_record(study: str, settings: Settings) -> dict[str, Any]:
+    """The content of a settings file."""
+    return {"format": FORMAT_VERSION, "study": study, "settings": settings.model_dump(mode="json")}
+
+
+def analysis(function: Callable[[StudySettings, Files], xr.Dataset]) -> Analysis:
+    """Make `function` public: it keeps the user's files private, and returns a stamped copy that is the caller's own.
+
+    The function may set two attributes: `table`, the blank-separated variables that `--out x.csv` writes, and
+    `notes`, a line for each thing that the user should know (records dropped, a substitute used).
+    """
+    study = function.__module__.split(".")[1].replace("_", "-")
+
+    @functools.wraps(function)
+    def stamped(settings: Any, files: Files = NO_FILES) -> xr.Dataset:
+        if files and "data" not in settings.model_fields_set:
+            settings = settings.replace(data="yours")
+        if settings.data == "yours" and not files:
+            raise InputError("These settings were made with the user's own files, which are missing. Supply them.")
+
+        def stamp(result: xr.Dataset, sources: Iterable[Source]) -> xr.Dataset:
+            return result.copy(deep=True).assign_attrs(
+                Conventions="CF-1.11",
+                title=f"ClimLens {study}: {function.__name__}",
+                source=f"ClimLens {__version__}",
+                data_kind=kind_of(sources),
+                references="\n".join(sorted(map(str, sources))),
+                settings=json.dumps(settings_record(study, settings)),
+            )
+
+        with storing_in(files.store), recording() as sources, previewing(lambda draft: stamp(draft, sources)):
+            return stamp(function(settings, files), sources)
+
+    return stamped

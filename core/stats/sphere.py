@@ -1,0 +1,28 @@
+"""Positions and distances on the globe."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+
+from core.arrays import FloatArray, IntArray
+
+EARTH_RADIUS_KM = 6378.137
+
+
+def unit_vectors(lon: ArrayLike, lat: ArrayLike) -> FloatArray:
+    """Points in three dimensions, where straight-line nearness is nearness on the globe."""
+    lon, lat = np.broadcast_arrays(np.radians(np.asarray(lon, float)), np.radians(np.asarray(lat, float)))
+    return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
+
+
+def chord_to_km(chord: FloatArray) -> FloatArray:
+    """The great-circle distance between unit vectors that lie `chord` apart."""
+    return 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chord / 2, 1))
+
+
+def nearest_cell(
+    cell_lon: ArrayLike, cell_lat: ArrayLike, lon: ArrayLike, lat: ArrayLike
+) -> tuple[IntArray, FloatArray]:
+    """For each point, the index of the nearest cell centre and its distance in km."""
+    chord, index = KDTree(unit_vectors(cell_lon, cell_lat)).query(unit_vectors(lon, lat))
+    return np.asarray(index), chord_to_km(np.asarray(chord))

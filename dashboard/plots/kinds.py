@@ -1,0 +1,82 @@
+"""Charts that several tabs share, built from the plain layers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from dashboard.plots.chart import Axis, Chart, Layer, Line, Rects, Text, Values
+from dashboard.plots.colours import BLUE, INK, Scale
+
+YEAR = Axis("Year")
+
+
+def categories(names: Sequence[Any], label: str = "", reverse: bool = False) -> Axis:
+    """An axis with the names at 0, 1, 2 and so on. Long names belong on a reversed y axis."""
+    limits = (-0.5, len(names) - 0.5)
+    return Axis(label, limits[::-1] if reverse else limits, {at: str(name) for at, name in enumerate(names)})
+
+
+def whiskers(at: Values, low: Values, high: Values, horizontal: bool = False, **style: Any) -> Line:
+    """Error bars. `style` is that of a Line."""
+    at, low, high = np.broadcast_arrays(*(np.atleast_1d(np.asarray(part, float)) for part in (at, low, high)))
+    across, along = np.column_stack([at, at]), np.column_stack([low, high])
+    style.setdefault("width", 1.5)
+    return Line(along, across, **style) if horizontal else Line(across, along, **style)
+
+
+def bars(at: Values, length: Values, thickness: float = 0.7, horizontal: bool = False, **style: Any) -> Rects:
+    """Bars from zero. `style` is that of Rects."""
+    sides = np.asarray(at) - thickness / 2, np.asarray(at) + thickness / 2
+    return Rects(0, length, *sides, **style) if horizontal else Rects(*sides, 0, length, **style)
+
+
+def boxes(
+    at: Values, quantiles: Values, colour: str = BLUE, label: str = "", thickness: float = 0.6, horizontal: bool = False
+) -> list[Layer]:
+    """Box plots, from a row of the 5, 25, 50, 75 and 95% quantiles for each."""
+    at = np.atleast_1d(np.asarray(at, float))
+    lowest, lower, median, upper, highest = np.atleast_2d(np.asarray(quantiles, float)).T
+    sides = at - thickness / 2, at + thickness / 2
+    hover = {"5%": lowest, "25%": lower, "Median": median, "75%": upper, "95%": highest}
+    edges = (lower, upper, *sides) if horizontal else (*sides, lower, upper)
+    return [
+        whiskers(at, lowest, highest, horizontal, colour=colour),
+        Rects(*edges, label=label, colour=colour, alpha=0.75, hover=hover),
+        whiskers(median, *sides, not horizontal, colour=INK, width=2),
+    ]
+
+
+def matrix(
+    title: str,
+    values: Values,
+    x: Axis,
+    y: Axis,
+    scale: Scale,
+    text: str = "{:.2f}",
+    selected: tuple[int, int] | None = None,
+    on_click: Callable[[int, int], Mapping[str, Any]] | None = None,
+    **chart: Any,
+) -> Chart:
+    """Coloured cells with their numbers, on axes from `categories`. `selected` and `on_click` go by (row, column)."""
+    grid = np.asarray(values, float)
+    row, column = (index.ravel() for index in np.indices(grid.shape))
+    flat, dark = grid.ravel(), scale.is_dark(grid.ravel())
+    hover = {
+        axis.label: [(axis.ticks or {}).get(int(at), "") for at in index] for axis, index in ((y, row), (x, column))
+    } | {scale.label: flat}
+    layers: list[Layer] = [
+        Rects(column - 0.48, column + 0.48, row - 0.48, row + 0.48, alpha=1, values=flat, hover=hover)
+    ]
+    for colour, cells in (("#ffffff", dark), ("#16202c", ~dark)):
+        cells = cells & np.isfinite(flat) & bool(text)
+        layers.append(Text(column[cells], row[cells], [text.format(value) for value in flat[cells]], colour))
+    if selected:
+        across, down = np.array([[-1, 1, 1, -1, -1], [-1, -1, 1, 1, -1]]) * 0.47
+        layers.append(Line(selected[1] + across, selected[0] + down, colour=BLUE, width=3))
+
+    def clicked(at_x: float, at_y: float) -> Mapping[str, Any]:
+        cell = round(at_y), round(at_x)
+        return on_click(*cell) if on_click and 0 <= cell[0] < len(grid) and 0 <= cell[1] < grid.shape[1] else {}
+
+    return Chart(title, layers, x, y, scale=scale, on_click=clicked if on_click else None, **chart)

@@ -1,0 +1,178 @@
+"""Maps. Layers are given in longitude and latitude, and projected here."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from core.arrays import FloatArray, IntArray
+from core.data.builtin import builtin_dataset
+from core.data.geography import region_at
+from core.stats.sphere import unit_vectors
+from dashboard.plots.chart import Chart, Field, Layer, Line, Points, Text, Values
+from dashboard.plots.colours import GREY
+
+Box = tuple[float, float, float, float]  # west, east, south, north
+PIXELS_ACROSS = 560
+STIPPLE_SPACING = 8  # pixels
+COAST = "#5b6572"  # lies on colour scales, which are the same in both themes
+
+# Equal Earth (Šavrič et al. 2019): y as a polynomial in the parametric latitude.
+_Y = np.polynomial.Polynomial([0, 1.340264, 0, -0.081106, 0, 0, 0, 0.000893, 0, 0.003796])
+_SINE_RATIO = np.sqrt(3) / 2
+
+
+@dataclass(frozen=True)
+class Projection:
+    """Equal Earth for the world; for a box, degrees that are true to scale at its middle latitude."""
+
+    box: Box | None = None
+
+    def _x_per_degree(self, lat: FloatArray) -> FloatArray:
+        if self.box:
+            return np.full_like(lat, np.cos(np.radians((self.box[2] + self.box[3]) / 2)))
+        theta = np.arcsin(_SINE_RATIO * np.sin(np.radians(lat)))
+        return np.radians(np.cos(theta) / (_SINE_RATIO * _Y.deriv()(theta)))
+
+    def forward(self, lon: Values, lat: Values) -> tuple[FloatArray, FloatArray]:
+        lon, lat = np.asarray(lon, float), np.asarray(lat, float)
+        y = lat if self.box else _Y(np.arcsin(_SINE_RATIO * np.sin(np.radians(lat))))
+        return np.where(lon > 180, lon - 360, lon) * self._x_per_degree(lat), y
+
+    def inverse(self, x: Values, y: Values) -> tuple[FloatArray, FloatArray]:
+        """Beyond the edge of the world the longitude exceeds 180."""
+        lats = np.linspace(-90, 90, 721)
+        lat = np.asarray(np.interp(y, self.forward(0, lats)[1], lats))
+        return np.asarray(x) / self._x_per_degree(lat), lat
+
+    @cached_property
+    def extent(self) -> Box:
+        west, east, south, north = self.box or (-180, 180, -90, 90)
+        x, y = self.forward([west, east, 0, 0], [0, 0, south, north])
+        return float(x[0]), float(x[1]), float(y[2]), float(y[3])
+
+    @cached_property
+    def pixel_positions(self) -> tuple[FloatArray, FloatArray]:
+        left, right, bottom, top = self.extent
+        down = max(1, min(round(PIXELS_ACROSS * (top - bottom) / (right - left)), 2 * PIXELS_ACROSS))
+        x = left + (np.arange(PIXELS_ACROSS) + 0.5) / PIXELS_ACROSS * (right - left)
+        return self.inverse(*np.meshgrid(x, bottom + (np.arange(down) + 0.5) / down * (top - bottom)))
+
+    def place(self, layer: Layer) -> Layer:
+        if not isinstance(layer, Line | Points | Text):
+            raise TypeError("a map takes lines, points and text")
+        x, y = self.forward(layer.x, layer.y)
+        return replace(layer, x=x, y=y)
+
+    @cached_property
+    def coast(self) -> Layer:
+        land = builtin_dataset("land")
+        if not self.box:
+            edge = np.linspace(-90, 90, 37)
+            frame = np.column_stack([np.repeat([-180, 180, -180], [37, 37, 1]), [*edge, *edge[::-1], -90]])
+            lon, lat = np.vstack([land.coast.values, frame]).T
+            return self.place(Line(lon, lat, colour=COAST, width=0.7))
+        west, east, south, north = self.box
+        lon, lat = (land.fine_coast if east - west < 60 else land.coast).values.T
+        near = (lon > west - 3) & (lon < east + 3) & (lat > south - 3) & (lat < north + 3)
+        kept = near | np.roll(near, 1)  # the first point outside becomes a gap
+        return self.place(Line(np.where(near, lon, np.nan)[kept], lat[kept], colour=GREY, width=0.9))
+
+
+projection = lru_cache(maxsize=16)(Projection)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Where the values of a field lie: on any grid, by their centres, or in AR6 regions, by their acronyms."""
+
+    centres: bytes = b""
+    regions: tuple[str, ...] = ()
+
+    @classmethod
+    def grid(cls, lon: Values, lat: Values) -> "Cells":
+        """From a longitude and a latitude for each cell. Leave no hole: give cells without data the value NaN."""
+        return cls(centres=np.column_stack([lon, lat]).astype(float).tobytes())
+
+    @classmethod
+    def ar6(cls, acronyms: Values) -> "Cells":
+        return cls(regions=tuple(map(str, np.asarray(acronyms))))
+
+    def __len__(self) -> int:
+        return len(self.regions) or len(self.centres) // 16
+
+    def at(self, lon: Values, lat: Values) -> IntArray:
+        """The cell at each position, or `len(self)` where there is none."""
+        if self.regions:
+            everywhere = builtin_dataset("regions").region.values
+            ours = [self.regions.index(name) if name in self.regions else len(self) for name in everywhere]
+            found = np.array(ours)[region_at(lon, lat)]
+        else:
+            tree = KDTree(unit_vectors(*np.frombuffer(self.centres).reshape(-1, 2).T))
+            # Farther from every centre than centres are from each other is outside a regional grid.
+            spacing = np.quantile(tree.query(tree.data, k=[min(5, len(self))])[0], 0.99)
+            found = tree.query(unit_vectors(lon, lat), distance_upper_bound=spacing * 1.2)[1]
+        return np.where(np.abs(lon) <= 180, found, len(self))
+
+
+@lru_cache(maxsize=24)
+def _pixel_cells(cells: Cells, box: Box | None) -> IntArray:
+    return cells.at(*projection(box).pixel_positions).astype(np.min_scalar_type(len(cells)))
+
+
+def site_map(
+    title: str,
+    layers: Sequence[Layer],
+    box: Box | None = None,
+    on_click: Callable[[float, float], Mapping[str, Any]] | None = None,
+    **chart: Any,
+) -> Chart:
+    """Points, lines and text over coastlines. `on_click` gets a longitude and a latitude."""
+    return _map(title, [], layers, box, on_click, chart)
+
+
+def field_map(
+    title: str,
+    cells: Cells,
+    values: Values,
+    stipple: Values = None,
+    stipple_label: str = "",
+    layers: Sequence[Layer] = (),
+    box: Box | None = None,
+    on_click: Callable[[float, float], Mapping[str, Any]] | None = None,
+    **chart: Any,
+) -> Chart:
+    """A value for each cell, with dots where `stipple` is true. Pass a `scale`. `cells.at` finds a clicked cell."""
+    view, pixels, names, above = projection(box), _pixel_cells(cells, box), [], []
+    if cells.regions:
+        regions = builtin_dataset("regions")
+        names = list(regions["name"].sel(region=list(cells.regions)).values)
+        above.append(Line(regions.borders[:, 0], regions.borders[:, 1], colour=COAST, width=0.5, alpha=0.45))
+    below: list[Layer] = [Field(values, pixels, view.extent, names), *map(view.place, above)]
+    if stipple is not None:
+        lattice = (slice(STIPPLE_SPACING // 2, None, STIPPLE_SPACING),) * 2
+        marked = np.append(np.asarray(stipple, bool), False)[pixels[lattice]]
+        lon, lat = (position[lattice][marked] for position in view.pixel_positions)
+        layers = [Points(lon, lat, stipple_label, "#222b36", size=1.6, alpha=1), *layers]
+    return _map(title, below, layers, box, on_click, chart)
+
+
+def _map(
+    title: str,
+    below: Sequence[Layer],
+    above: Sequence[Layer],
+    box: Box | None,
+    on_click: Callable[[float, float], Mapping[str, Any]] | None,
+    chart: Mapping[str, Any],
+) -> Chart:
+    view = projection(box)
+
+    def clicked(x: float, y: float) -> Mapping[str, Any]:
+        lon, lat = map(float, view.inverse(x, y))
+        return on_click(lon, lat) if on_click and abs(lon) <= 180 else {}
+
+    layers = [*below, view.coast, *map(view.place, above)]
+    return Chart(title, layers, None, None, extent=view.extent, on_click=clicked if on_click else None, **chart)
