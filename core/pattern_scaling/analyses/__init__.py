@@ -1,0 +1,1 @@
+"""The public analyses, a module to each of the paper's questions."""

@@ -1,0 +1,55 @@
+"""The central experiment: one predictor, one target (Figs. 4 to 6)."""
+
+import numpy as np
+import xarray as xr
+
+from core.arrays import FloatArray
+from core.cache import stage
+from core.files import Files
+from core.pattern_scaling.analyses.summary import (
+    KINDS,
+    agreeing_area,
+    describe,
+    error_numbers,
+    mapped,
+    mean_and_spread,
+    on_shared_years,
+    year_coordinate,
+)
+from core.pattern_scaling.experiment import Experiment, Model, period_weights
+from core.pattern_scaling.scaling import error_maps, error_sizes, pattern_share
+from core.pattern_scaling.settings import Settings
+from core.results import analysis, variable
+
+
+@analysis
+@stage()
+def run(settings: Settings, files: Files) -> xr.Dataset:
+    """The pattern, time-series and total errors of emulating the target: as maps, through time and by model."""
+    experiment = Experiment.of_pair(settings, files)
+    span, period = experiment.span(settings.target), experiment.period(settings.target)
+
+    def emulate(model: Model) -> tuple[FloatArray, FloatArray, FloatArray]:
+        pattern, own, target = (
+            model.pattern(*settings.predictor),
+            model.pattern(settings.target),
+            model.trend(settings.target),
+        )
+        sizes = np.array(error_sizes(target, own, [pattern], model.area))[:, 0]
+        maps = model.for_map(error_maps(target, own, pattern, period_weights(target, period)))
+        return sizes.mean(axis=1), on_shared_years(span, target.years, sizes), maps
+
+    overall, yearly, maps = map(np.array, zip(*experiment.each_model(emulate), strict=True))
+    pattern, timeseries, total = overall.mean(axis=0)
+    variables = error_numbers(pattern, timeseries, total, pattern_share(pattern, timeseries))
+    for index, (kind, title) in enumerate(KINDS.items()):
+        mean, spread = mean_and_spread(yearly[:, index])
+        variables |= mapped(f"{kind}_map", maps[:, index], f"{title}, {period[0]}–{period[1]}", "K") | {
+            f"{kind}_by_year": variable("year", mean, f"{title}, area mean of its size", "K"),
+            f"{kind}_by_year_spread": variable("year", spread, "Standard deviation between models", "K"),
+            f"{kind}_by_model": variable("model", overall[:, index], f"{title}, mean size", "K"),
+        }
+    variables["agreeing_area"] = agreeing_area(variables, "total_map", experiment.grid.area)
+    coordinates = experiment.grid.coordinates() | year_coordinate(span) | {"model": experiment.models}
+    attrs = describe(experiment, settings.target, "total_map pattern_map timeseries_map total_map_spread")
+    return xr.Dataset(variables, coordinates, attrs | {"period": "{}–{}".format(*period)})

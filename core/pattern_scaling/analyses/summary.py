@@ -1,0 +1,75 @@
+"""From one answer a model to a result: means, the spread between models, and labels."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from core.arrays import FloatArray, IntArray
+from core.pattern_scaling.ensemble import area_mean
+from core.pattern_scaling.experiment import Experiment
+from core.results import number, variable
+
+KINDS = {"pattern": "Pattern error", "timeseries": "Time-series error", "total": "Total error"}
+MEANINGS = {
+    "pattern": "The error from borrowing another scenario's pattern.",
+    "timeseries": "The error left when the target predicts itself, as places do not keep step with the globe.",
+    "total": "Emulation minus climate model. Less than the sum of its two parts, which partly cancel.",
+}
+AVERAGED = " Its size, averaged over area, all years and models."
+
+
+def mean_and_spread(by_model: Sequence[FloatArray] | FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Over the models that have a value: the mean, and the standard deviation (ddof = 1), which needs two."""
+    values = np.asarray(by_model, float)
+    known = np.isfinite(values)
+    count = known.sum(axis=0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean = np.where(known, values, 0).sum(axis=0) / count
+        variance = np.square(np.where(known, values - mean, 0)).sum(axis=0) / (count - 1)
+    return mean, np.sqrt(np.where(count > 1, variance, np.nan))
+
+
+def on_shared_years(span: tuple[int, int], years: IntArray, series: FloatArray) -> FloatArray:
+    return series[..., (years >= span[0]) & (years <= span[1])]
+
+
+def year_coordinate(span: tuple[int, int]) -> dict[str, xr.Variable]:
+    return {"year": xr.Variable("year", np.arange(span[0], span[1] + 1), {"long_name": "Year"})}
+
+
+def mapped(name: str, by_model: Any, long_name: str, units: str, dims: tuple[str, ...] = ()) -> dict[str, xr.Variable]:
+    """A multi-model map, its spread, and where the mean exceeds the spread, which is the paper's stippling."""
+    mean, spread = mean_and_spread(by_model)
+    dims = (*dims, "cell")
+    agreed = (np.abs(mean) > np.maximum(spread, 1e-5)).astype(np.int8)  # rounding errors agree on nothing
+    return {
+        name: variable(dims, mean.astype(np.float32), long_name, units),
+        f"{name}_spread": variable(dims, spread.astype(np.float32), "Standard deviation between models", units),
+        f"{name}_agreed": variable(dims, agreed, "1 where the mean exceeds the standard deviation between models"),
+    }
+
+
+def agreeing_area(maps: Mapping[str, xr.Variable], name: str, area: FloatArray) -> xr.Variable:
+    agreed = np.where(np.isfinite(maps[f"{name}_spread"].values), maps[f"{name}_agreed"].values, np.nan)
+    meaning = "The share of the area where the models' mean exceeds their standard deviation. Needs two models."
+    return number(100 * area_mean(agreed, area), "Area of agreement", "percent", meaning)
+
+
+def error_numbers(pattern: float, timeseries: float, total: float, share: Any) -> dict[str, xr.Variable]:
+    sizes = zip(KINDS.items(), (pattern, timeseries, total), strict=True)
+    numbers = {f"{kind}_error": number(size, title, "K", MEANINGS[kind] + AVERAGED) for (kind, title), size in sizes}
+    meaning = "The pattern error as a share of the pattern and time-series errors added together."
+    return numbers | {"pattern_share": number(share, "Pattern share", "percent", meaning)}
+
+
+def describe(experiment: Experiment, scenario: str, table: str, notes: Sequence[str] = ()) -> dict[str, str]:
+    """The attributes that every result carries."""
+    models = experiment.models
+    return {
+        "models": models[0] if len(models) == 1 else f"mean of {len(models)} models",
+        "baseline": experiment.baseline_name(scenario),
+        "table": table,
+        "notes": "\n".join([*experiment.notes, *notes]),
+    }

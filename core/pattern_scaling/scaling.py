@@ -1,0 +1,83 @@
+"""Pattern scaling, and the split of its error into two parts (Wells et al. 2023, sections 2.2 and 2.3).
+
+A pattern is an array coefficient x cell, the intercept first, so that an emulation is `design @ pattern`.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from core.arrays import FloatArray
+from core.errors import InputError
+from core.pattern_scaling.trends import Trend, cell_blocks
+
+FLAT_KELVIN = 1e-6
+
+
+def fit_weights(designs: Sequence[FloatArray], counts: Sequence[float], intercept: bool) -> list[FloatArray]:
+    """Least squares as weighted sums over years: for each scenario, a matrix coefficient x year.
+
+    All cells share the regressors, so one small inverse serves them all. `counts` weights the scenarios.
+    """
+    lengths = [len(design) for design in designs]
+    root = np.sqrt(np.repeat(counts, lengths))
+    stacked = np.vstack(designs)
+    if np.ptp(stacked[:, 1]) < FLAT_KELVIN:
+        raise InputError("Global temperature does not change in this scenario, so no pattern can be fitted on it.")
+    stacked[:, 0] = intercept
+    return np.split(np.linalg.pinv(stacked * root[:, None]) * root, np.cumsum(lengths)[:-1], axis=1)
+
+
+def fit_pattern(trends: Sequence[Trend], weights: Sequence[FloatArray]) -> FloatArray:
+    return np.sum([trend.fitted.combine(part) for trend, part in zip(trends, weights, strict=True)], axis=0)
+
+
+class ErrorSizes(NamedTuple):
+    """Area means of absolute errors, each pattern x year."""
+
+    pattern: FloatArray
+    timeseries: FloatArray
+    total: FloatArray
+
+
+def error_sizes(
+    target: Trend, own: FloatArray, patterns: Sequence[FloatArray], area: FloatArray, design: FloatArray | None = None
+) -> ErrorSizes:
+    """How far each of `patterns` misses the target, whose `own` pattern leaves the time-series error alone.
+
+    total = emulation - target;  time series = self-emulation - target;  pattern = total - time series.
+    """
+    regressors = (target.design if design is None else design).astype(np.float32)
+    departures = np.array(patterns) - own
+    area = area * np.isfinite(departures).all(axis=(0, 1))
+    if not area.any():
+        raise InputError("No cell has data in every year of both the predictor and the target.")
+    share = (area / area.sum()).astype(np.float32)
+    own, departures = (np.where(area > 0, part, 0).astype(np.float32) for part in (own, departures))
+    sizes = np.zeros((3, len(patterns), len(regressors)))
+    for cells in cell_blocks(len(regressors), len(share)):
+        timeseries = regressors @ own[:, cells]
+        timeseries -= target.truth.at(cells)
+        work = np.abs(timeseries)
+        sizes[1] += work @ share[cells]
+        for index, departure in enumerate(departures):
+            error = regressors @ departure[:, cells]
+            sizes[0, index] += np.abs(error, out=work) @ share[cells]
+            error += timeseries
+            sizes[2, index] += np.abs(error, out=work) @ share[cells]
+    return ErrorSizes(*sizes)
+
+
+def error_maps(target: Trend, own: FloatArray, pattern: FloatArray, year_weights: FloatArray) -> FloatArray:
+    """The signed pattern, time-series and total errors of each cell, averaged over a period."""
+    regressors = year_weights @ target.design
+    timeseries = regressors @ own - target.truth.combine(year_weights)
+    from_pattern = regressors @ (pattern - own)
+    return np.array([from_pattern, timeseries, from_pattern + timeseries])
+
+
+def pattern_share(pattern: FloatArray, timeseries: FloatArray) -> FloatArray:
+    """The pattern error in percent of the sum of both, as in Fig. 7d: in the total they partly cancel."""
+    with np.errstate(invalid="ignore"):
+        return 100 * pattern / (pattern + timeseries)

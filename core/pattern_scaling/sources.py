@@ -1,0 +1,73 @@
+"""The real runs: 16 CMIP6 models on the AR6 regions, and the built-in IPSL grid."""
+
+from functools import cache, partial
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from core.cache import stage
+from core.data.builtin import builtin_dataset
+from core.data.catalogue import catalogue
+from core.data.downloads import fetch
+from core.jobs import progress
+from core.pattern_scaling.atlas import annual_means
+from core.pattern_scaling.ensemble import HISTORICAL, Ensemble, Grid, Run, ar6_grid
+from core.pattern_scaling.settings import Settings
+
+IPSL = "IPSL-CM6A-LR"
+SSP_YEARS = (2015, 2100)
+
+
+@stage(disk=True)
+def _atlas_tables(data_set: str) -> xr.Dataset:
+    """A year x region variable for each run, named 'model scenario'."""
+    tables, paths = {}, fetch(data_set)
+    for index, (name, path) in enumerate(paths.items()):
+        progress("Reading the regional tables", index / len(paths))
+        monthly = pd.read_csv(path, comment="#", index_col="date")
+        annual = annual_means(monthly[list(ar6_grid().regions)].set_axis(monthly.index.str[:4].astype(int)))
+        tables[" ".join(name.split("_")[1:3])] = xr.DataArray(
+            annual.to_numpy(), {"year": annual.index}, ("year", "cell")
+        )
+    return xr.Dataset(dict(zip(tables, xr.align(*tables.values(), join="outer"), strict=True)))
+
+
+@stage()
+def _atlas_run(model: str, scenario: str) -> Run:
+    tables = _atlas_tables("atlas-historical" if scenario == HISTORICAL else "atlas")
+    values = tables.variables[f"{model} {scenario}"].values
+    present = np.isfinite(values[:, 0])
+    return Run.pooling(tables.variables["year"].values[present], [values[present]], ar6_grid())
+
+
+@cache
+def _atlas_contents() -> list[tuple[str, str]]:
+    """From the catalogue's file names, so that the controls can be filled before anything is downloaded."""
+    return sorted((name[1], name[2]) for name in (PurePath(f.path).name.split("_") for f in catalogue()["atlas"].files))
+
+
+def atlas_ensemble() -> Ensemble:
+    """The historical runs give the 1850-1900 baseline, but are not offered as a scenario: three lack 1901-1949."""
+    spans = dict.fromkeys(_atlas_contents(), SSP_YEARS)
+    return Ensemble(spans, dict.fromkeys((model for model, _ in spans), ar6_grid()), _atlas_run)
+
+
+@stage()
+def _ipsl_grid() -> Grid:
+    data = builtin_dataset("ipsl")
+    return Grid.regular(data.lon.values, data.lat.values)
+
+
+@stage()
+def _ipsl_run(members: int | None, _model: str, scenario: str) -> Run:
+    data = builtin_dataset("ipsl")
+    runs = data.sel(run=[run for run in data.run.values if run.startswith(scenario)][:members]).dropna("year")
+    fields = runs.tas.values.reshape(*runs.hfds.shape, -1)
+    return Run.pooling(runs.year.values, fields, _ipsl_grid(), heat_uptake=runs.hfds.values.mean(axis=0))
+
+
+def ipsl_ensemble(settings: Settings) -> Ensemble:
+    spans = {(IPSL, HISTORICAL): (1850, 2014), (IPSL, "ssp126"): SSP_YEARS, (IPSL, "ssp585"): SSP_YEARS}
+    return Ensemble(spans, {IPSL: _ipsl_grid()}, partial(_ipsl_run, settings.members))

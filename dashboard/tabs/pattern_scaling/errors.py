@@ -1,0 +1,92 @@
+"""Where and when an emulation is wrong (Figs. 4 to 6)."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from core.pattern_scaling import Settings
+from core.pattern_scaling.ensemble import scenario_label
+from dashboard.plots.chart import Axis, Chart, Points, Rule
+from dashboard.plots.kinds import YEAR, categories
+from dashboard.tabs.pattern_scaling.parts import ERRORS, centred, pair_name, result_map, with_spread
+from dashboard.views import Sheet
+
+NUMBERS = ("total_error", "pattern_error", "timeseries_error", "pattern_share")
+
+
+def finding(result: xr.Dataset, settings: Settings) -> str:
+    target, total = scenario_label(settings.target), float(result.total_error)
+    if settings.predictor == (settings.target,):
+        return f"Even its own pattern misses local warming under {target} by {total:.2f} K: all time-series error."
+    return (
+        f"A pattern fitted on {scenario_label(*settings.predictor)} misses local warming under {target} by "
+        f"{total:.2f} K on average; the target's own pattern would miss by {float(result.timeseries_error):.2f} K."
+    )
+
+
+def _through_time(result: xr.Dataset, title: str, **chart: Any) -> Chart:
+    layers = [
+        layer
+        for kind, (label, colour, dash) in ERRORS.items()
+        for layer in with_spread(result, f"{kind}_by_year", label, colour, dash=dash)
+    ]
+    bands = " Bands: one standard deviation between models." if result.sizes["model"] > 1 else ""
+    return Chart(
+        title,
+        [Rule(y=0, dash="solid"), *layers],
+        YEAR,
+        Axis("Mean size of error (K)"),
+        caption=f"The area mean of each error's size, for warming since {result.baseline}.{bands}",
+        variables=[f"{kind}_by_year{part}" for kind in ERRORS for part in ("", "_spread")],
+        **chart,
+    )
+
+
+def draw_maps(result: xr.Dataset, settings: Settings) -> Sheet:
+    scale = centred(f"Error in warming since {result.baseline} (K)", result.total_map)
+    total = result_map(
+        result,
+        "total_map",
+        f"Total error, {pair_name(settings)}, {result.period}",
+        scale=scale,
+        width="wide",
+        caption=f"Emulation minus climate model ({result.models}). Red: the emulation is too warm. Blue: too cold.",
+    )
+    parts = [
+        result_map(result, f"{kind}_map", f"{title}, {result.period}", scale=scale, caption=caption)
+        for kind, title, caption in (
+            ("pattern", "Pattern error", "The part due to borrowing the pattern. A better predictor shrinks it."),
+            ("timeseries", "Time-series error", "What the target's own pattern leaves, on the same colour scale."),
+        )
+    ]
+    figures = [total, _through_time(result, "Error through time", width="narrow"), *parts]
+    return Sheet(finding(result, settings), NUMBERS, figures)
+
+
+def draw_time(result: xr.Dataset, settings: Settings) -> Sheet:
+    order = np.argsort(result.total_by_model.values)
+    models = result.model.values[order]
+    points = [
+        Points(
+            result[f"{kind}_by_model"].values[order], range(len(order)), label, colour, marker, hover={"Model": models}
+        )
+        for (kind, (label, colour, _)), marker in zip(ERRORS.items(), ("circle", "x", "triangle"), strict=True)
+    ]
+    by_model = Chart(
+        "Error by model",
+        [Rule(x=0, dash="solid"), *points],
+        Axis("Mean size of error (K)"),
+        categories(models, reverse=True),
+        caption="Averaged over all years. Each model is emulated with its own pattern.",
+        variables=[f"{kind}_by_model" for kind in ERRORS],
+        height=380,
+    )
+    first, last = result.year.values[[0, -1]]
+    ends = result.pattern_by_year.values[[0, -1]], result.timeseries_by_year.values[[0, -1]]
+    story = (
+        "From {} to {} the pattern error goes from {:.2f} to {:.2f} K, the time-series error from {:.2f} to {:.2f} K."
+    ).format(first, last, *ends[0], *ends[1])
+    return Sheet(
+        story, NUMBERS, [_through_time(result, f"Error through time, {pair_name(settings)}", height=380), by_model]
+    )

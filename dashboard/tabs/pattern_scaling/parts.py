@@ -1,0 +1,61 @@
+"""Maps, colours and wording that the pattern-scaling views share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from core.pattern_scaling import Settings
+from core.pattern_scaling.ensemble import scenario_label
+from dashboard.plots.chart import Band, Chart, Layer, Line
+from dashboard.plots.colours import GOLD, PURPLE, RED, Scale, round_limit
+from dashboard.plots.maps import Cells, field_map
+
+ERRORS = {
+    "total": ("Total", RED, "solid"),
+    "pattern": ("Pattern", PURPLE, "dashed"),
+    "timeseries": ("Time series", GOLD, "dotted"),
+}
+AGREEMENT = "Mean exceeds the spread between models"
+
+
+def pair_name(settings: Settings) -> str:
+    return f"{scenario_label(*settings.predictor)} → {scenario_label(settings.target)}"
+
+
+def cells_of(result: xr.Dataset) -> Cells:
+    return Cells.ar6(result.region) if "region" in result.coords else Cells.grid(result.lon, result.lat)
+
+
+def centred(label: str, values: Any, centre: float = 0, **style: Any) -> Scale:
+    limit = round_limit(np.asarray(values) - centre, 0.95)
+    return Scale(label, centre - limit, centre + limit, **style)
+
+
+def _box_around(result: xr.Dataset) -> tuple[float, float, float, float] | None:
+    """The window for a regional grid, or None for the world."""
+    lon, lat = (result.lon.values + 180) % 360 - 180, result.lat.values
+    if "region" in result.coords or np.ptp(lon) > 200:
+        return None
+    return max(lon.min() - 2, -180), min(lon.max() + 2, 180), max(lat.min() - 2, -90), min(lat.max() + 2, 90)
+
+
+def result_map(result: xr.Dataset, name: str, title: str, at: dict[str, int] | None = None, **chart: Any) -> Chart:
+    """A variable of the result on its cells, stippled where the models agree, if there are several."""
+    spread, agreed = f"{name}_spread", f"{name}_agreed"
+    names = [name]
+    if agreed in result and np.isfinite(result[spread].values).any():
+        names += [spread, agreed]
+        chart.setdefault("stipple", result.variables[agreed].isel(at or {}).values)
+        chart.setdefault("stipple_label", AGREEMENT)
+    chart.setdefault("variables", names)
+    values = result.variables[name].isel(at or {}).values
+    return field_map(title, cells_of(result), values, box=_box_around(result), **chart)
+
+
+def with_spread(result: xr.Dataset, name: str, label: str, colour: str, **line: Any) -> Sequence[Layer]:
+    """A series by year in a band of one standard deviation between models."""
+    years, mean, spread = (result[part].values for part in ("year", name, f"{name}_spread"))
+    band = [Band(years, mean - spread, mean + spread, colour=colour, alpha=0.16)] if np.isfinite(spread).any() else []
+    return [*band, Line(years, mean, label, colour, **line)]
