@@ -1,0 +1,234 @@
+"""Where the table lies in a sheet: which row names the columns, and which rows are titles, units or footers."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import BoolArray, IntArray
+from core.data.delimited import BLANKS, split_line
+from core.data.sheets import Sheet
+from core.data.spelling import DATE, EMPTY, PLAIN, TEXT, read_cell, tidy
+from core.data.wording import counted, quoted
+from core.errors import InputError
+
+MOST_TITLE_ROWS = 300
+
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|units?:?|[-–%‰1]|(°|º|deg(rees?)?)[ _]?([CFKNE]|north|east|celsius)?|℃|[CK]|kelvin|celsius"
+    r"|[kcmµμ]?[mg]|h?pa|psu|pp[mbt]v?|per ?mill?e?|percent|counts?|grains|index|unitless|text|ph units?|m a\.?s\.?l\.?"
+    r"|(cal\.? ?)?(y|yrs?|years?|ka)? ?(AD|CE|BP)?|yyyy.*|days?|([kcmµμ]?[mgw]|kg)[ /]+[a-z]+[-\d²^ /a-z⁻¹]*",
+    re.IGNORECASE,
+)
+_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average|std\.? ?dev\.?):?", re.IGNORECASE)
+_NOTE = re.compile(r"(sources?|notes?)\b|\*|.*: |(\S+ ){5}", re.IGNORECASE)
+_CORNER = re.compile(r"(tax(on|a)|species|names?|samples?|sites?|depth|age|id|code|variable|year)(\W.*|_.*)?", re.I)
+_RULE = re.compile(r"[-=_+| ]+")
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: list[str]  # empty if the file has none
+    units: list[str]
+    body: IntArray  # rows of the sheet
+    skipped: dict[int, str]  # row -> why
+
+
+class _Rows:
+    """What each row of a sheet looks like, against the columns as a whole."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        self.aligned = sheet.separator == BLANKS
+        kinds = sheet.kinds
+        figures, words = kinds >= DATE, kinds == TEXT
+        self.filled = (kinds != EMPTY).sum(axis=1)
+        self.extent = kinds.shape[1] - (kinds != EMPTY)[:, ::-1].argmax(axis=1)
+        rich = figures.sum(axis=1) >= np.maximum(words.sum(axis=1), 1)
+        typical = rich if rich.any() else figures.any(axis=1) if figures.any() else np.ones(len(kinds), bool)
+        tally = np.bincount(sheet.widths[typical])
+        self.width = int((tally * np.arange(len(tally))).argmax())
+        if self.aligned:
+            typical = typical & (sheet.widths == self.width)
+        self.columns = int((kinds[typical] != EMPTY).any(axis=0).sum())
+        self.first_column = int((kinds[typical] != EMPTY).any(axis=0).argmax())
+        self.numeric: BoolArray = figures[typical].sum(axis=0) > words[typical].sum(axis=0)
+        self.figures, self.words = figures[:, self.numeric].sum(axis=1), words[:, self.numeric].sum(axis=1)
+        self.labelled = words[:, self.first_column]
+        self.fits = (self.figures > 0) & (self.figures >= self.words)
+        if self.aligned:
+            self.fits &= sheet.widths == self.width
+        commented = np.searchsorted([line for line, _ in sheet.comments], sheet.lines)
+        self.after_gap = np.diff(sheet.lines - commented, prepend=0) > 1
+
+    def cells(self, row: int) -> list[str]:
+        return self.sheet.text[row, : self.sheet.widths[row]].tolist()
+
+    def is_units(self, row: int) -> bool:
+        cells = [cell for cell in self.cells(row) if cell]
+        known = sum(bool(_UNIT.fullmatch(cell)) for cell in cells)
+        return not self.fits[row] and known > len(cells) / 2
+
+    def is_rule(self, row: int) -> bool:
+        return bool(_RULE.fullmatch(text := self.sheet.row_text(row))) and len(text) > 3
+
+
+def find_layout(sheet: Sheet) -> Layout:
+    rows = _Rows(sheet)
+    top, first = _first_rows(rows)
+    header_row, header = _find_header(rows, top, first)
+    start = first if header_row is None else header_row + 1
+    skipped = dict.fromkeys(range(first if header_row is None else header_row), "above the table")
+    units: list[str] = []
+    while start < first and rows.numeric.any() and (rows.is_rule(start) or rows.is_units(start)):
+        skipped[start] = "a rule" if rows.is_rule(start) else "units"
+        units = units if rows.is_rule(start) else rows.cells(start)
+        start += 1
+    end = len(sheet.lines)
+    while end > start + 1 and (reason := _footer(rows, end - 1, start)):
+        end -= 1
+        skipped[end] = reason
+    body = np.arange(start, end)
+    if header_row is not None and rows.numeric.any():
+        for row in body[(rows.figures[body] == 0) & (rows.filled[body] == rows.filled[header_row])]:
+            if rows.cells(row) == rows.cells(header_row):
+                skipped[row] = "the header again"
+    if rows.aligned:
+        skipped |= dict.fromkeys(_coverage_rows(rows, body), "coverage, below each year's values")
+    body = body[~np.isin(body, list(skipped))]
+    if not len(body):
+        raise InputError(f"{sheet.name}: there are column names, but no rows of data below them.")
+    header = _with_row_names(rows, header, body) if header else _header_in_comments(rows, body)
+    _check_lengths(rows, header, body)
+    return Layout(header, units, body, skipped)
+
+
+def _first_rows(rows: _Rows) -> tuple[int, int]:
+    """The first row that could be the header, and the first that is plainly data."""
+    note = rows.labelled & (rows.filled <= 2)  # such as 'Exported, 2024-05-01'
+    top = 0
+    for row in np.flatnonzero(rows.after_gap[:MOST_TITLE_ROWS]):
+        heads_a_table = not rows.fits[row] and rows.filled[row] > 1 and rows.fits[row:].any()
+        if heads_a_table and note[:row].all():
+            top = int(row)
+    for fits in (rows.fits & ~(note & (rows.columns > 2)), rows.fits):
+        if fits[top:].any():
+            return top, top + int(fits[top:].argmax())
+    return top, len(rows.fits)
+
+
+def _find_header(rows: _Rows, top: int, first: int) -> tuple[int | None, list[str]]:
+    above = [row for row in range(max(top, first - MOST_TITLE_ROWS), first) if not rows.is_rule(row)]
+    if not rows.numeric.any():
+        row = int((rows.filled > rows.filled.max() / 2).argmax())
+        return row, rows.cells(row)
+    if rows.aligned:
+        for row in above[-2:] if len(above) > 1 and rows.is_units(above[-1]) else above[-1:]:
+            if rows.words[row] > 0 and (names := _aligned_names(rows, row)):
+                return row, names
+    else:
+        # A header has more different names than a title, a row of groups or a row of units.
+        wide = [row for row in above if rows.filled[row] >= max(rows.columns / 2, min(2, rows.columns - 1))]
+        wide = [row for row in wide if rows.words[row] > 0]
+        named = [row for row in wide if row - 1 not in wide or not rows.is_units(row)]
+        if named:
+            row = max(named, key=lambda row: _header_rank(rows, row))
+            return row, rows.cells(row)
+    if first < len(rows.fits) and _is_numeric_header(rows, first):
+        return first, rows.cells(first)
+    return None, []
+
+
+def _header_rank(rows: _Rows, row: int) -> tuple[int, int]:
+    cells = rows.cells(row)
+    distinct = len(set(cells[1:]) - {""})
+    # Of equals, the last heads a table of numbers; but labelled rows may begin with rows of text.
+    return distinct, row if rows.numeric[rows.first_column] or rows.columns <= 2 else -row
+
+
+def _aligned_names(rows: _Rows, row: int) -> list[str]:
+    """Names in blank-separated text, which may themselves hold single blanks."""
+    line = rows.sheet.lines[row]
+    source = "".join(rows.sheet.source_lines[line - 1 : line])
+    for names in (rows.cells(row), re.split(r"\s{2,}|\t", source.strip()), re.split(r" (?![(\[])", source.strip())):
+        if len(names) == rows.width:
+            return names
+    return rows.cells(row) if rows.sheet.widths[row] == rows.width - 1 else []
+
+
+def _is_numeric_header(rows: _Rows, row: int) -> bool:
+    """Depths, years or sample numbers as column names."""
+    sheet, column = rows.sheet, rows.first_column
+    corner = str(sheet.text[row, column])
+    if not corner:
+        return bool((sheet.kinds[row + 1 :, column] != EMPTY).all()) and row + 1 < len(rows.fits)
+    if rows.words[row] > 0:
+        return True
+    if rows.numeric[column]:
+        return False
+    steps = np.diff(sheet.values[row][sheet.kinds[row] >= PLAIN])
+    ordered = len(steps) >= 3 and ((steps > 0).all() or (steps < 0).all())
+    return bool(ordered or (_CORNER.fullmatch(corner) and not re.search(r"\d", corner)))
+
+
+def _header_in_comments(rows: _Rows, body: IntArray) -> list[str]:
+    """The last comment line above the numbers, as NumPy and Berkeley Earth write their headers."""
+    above = [text for line, text in rows.sheet.comments if line < rows.sheet.lines[body[0]] and text.strip("#%` ")]
+    if not above or re.match(r"#\s*[\w ]+:|sep=|```", above[-1]):
+        return []
+    line = re.sub(r"^(#+|%+\s)\s*", "", above[-1])
+    for separator in (",", rows.sheet.separator or ","):
+        names = [tidy(name) for name in split_line(line, separator)]
+        if len(names) == rows.width and read_cell(names[0])[0] < DATE:
+            return names
+    return []
+
+
+def _footer(rows: _Rows, row: int, start: int) -> str:
+    sheet = rows.sheet
+    words = np.flatnonzero(sheet.kinds[row] == TEXT)
+    label = str(sheet.text[row, words[0]]) if len(words) else ""
+    if rows.numeric.any() and _SUMMARY.fullmatch(label) and label not in sheet.text[start:row, words[0]].tolist():
+        return "a summary of the rows above"
+    if rows.fits[row] and rows.filled[row] > 2:
+        return ""
+    if rows.aligned:
+        is_note = not rows.fits[row] and (rows.filled[row] == 1 or rows.words[row] > rows.figures[row])
+        is_note |= bool(rows.labelled[row] and rows.numeric[rows.first_column] and not rows.fits[row])
+    elif not rows.labelled[row]:
+        is_note = False
+    elif rows.numeric[rows.first_column]:
+        is_note = not rows.fits[row] or not re.search(r"\d", label)
+    else:
+        apart = rows.after_gap[row] or sheet.widths[row] < rows.width - 1 or _NOTE.match(label)
+        is_note = rows.filled[row] == 1 < rows.columns and bool(apart)
+    return "below the table" if is_note else ""
+
+
+def _coverage_rows(rows: _Rows, body: IntArray) -> list[int]:
+    """The Climatic Research Unit follows each year's 13 values with a row of 12 percentages."""
+    years, widths = rows.sheet.values[body, 0], rows.sheet.widths[body]
+    paired = len(body) % 2 == 0 and (years[::2] == years[1::2]).all()
+    return body[1::2].tolist() if paired and (widths[::2] == 14).all() and (widths[1::2] == 13).all() else []
+
+
+def _with_row_names(rows: _Rows, header: list[str], body: IntArray) -> list[str]:
+    """R leaves the column of row names out of the header."""
+    one_short = (rows.sheet.widths[body] == len(header) + 1).all() and rows.extent[body].max() > len(header)
+    return ["", *header] if one_short else header
+
+
+def _check_lengths(rows: _Rows, header: list[str], body: IntArray) -> None:
+    sheet = rows.sheet
+    expected = len(header) or rows.width
+    wrong = rows.extent[body] > expected
+    if rows.aligned:  # nothing says which value a short row lacks, unless it is the unfinished last one
+        wrong[:-1] |= sheet.widths[body[:-1]] < expected
+    if wrong.any():
+        row = body[wrong.argmax()]
+        fix = "Write NA for each gap, and put" if rows.aligned else "Put"
+        raise InputError(
+            f"{sheet.name}, line {sheet.lines[row]}: {quoted(sheet.row_text(row))} has "
+            f"{counted(rows.extent[row], 'cell')} where the table has {counted(expected, 'column')}. {fix} quotes "
+            f"around any name or number that holds {'a blank' if rows.aligned else repr(sheet.separator)}."
+        )

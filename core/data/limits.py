@@ -1,0 +1,42 @@
+"""How much a visitor may upload. Files given by path are the user's own affair, and are held to none of this."""
+
+from core.errors import InputError
+from core.files import File
+
+MEGABYTE = 10**6
+
+MAX_UPLOAD_BYTES = 500 * MEGABYTE  # one file
+MAX_VISITOR_BYTES = 1000 * MEGABYTE  # all of a visitor's files
+
+MAX_TABLE_BYTES = 100 * MEGABYTE
+MAX_UNPACKED_BYTES = 500 * MEGABYTE  # a workbook or an R file
+MAX_ROWS = 500_000
+MAX_COLUMNS = 50_000
+MAX_TABLE_CELLS = 10_000_000
+
+MAX_FIELD_VALUES = 1_000_000_000  # stored in one file
+MAX_GRID_CELLS = 2_000_000
+MAX_TIME_STEPS = 500_000
+MAX_LOADED_VALUES = 75_000_000  # years or months x cells, held in memory at once
+
+
+def is_upload(file: File) -> bool:
+    return isinstance(file.content, bytes)
+
+
+def check_limit(file: File, amount: float, limit: float, unit: str) -> None:
+    if is_upload(file) and amount > limit:
+        raise InputError(
+            f"{file.name}: an upload may have at most {limit:,.0f} {unit}, and this has more. "
+            "Upload a part of it, or use the command line, which has no limit."
+        )
+
+
+def check_bytes(file: File, amount: int, limit: int, unit: str = "MB") -> None:
+    check_limit(file, amount / MEGABYTE, limit / MEGABYTE, unit)
+
+
+def check_table_shape(file: File, rows: int, columns: int) -> None:
+    check_limit(file, rows, MAX_ROWS, "rows")
+    check_limit(file, columns, MAX_COLUMNS, "columns")
+    check_limit(file, rows * columns, MAX_TABLE_CELLS, "cells")

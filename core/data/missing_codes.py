@@ -1,0 +1,47 @@
+"""Numbers that publishers write where they have no value."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from core.arrays import BoolArray, FloatArray
+
+CUSTOMARY = (-99, -99.9, -99.99, -99.999, 99.9, 99.99, 999.9, 999.99, 999, 9999, 9999.9, 99999)
+CUSTOMARY += (-999, -999.9, -999.99, -999.999, -9999, -9999.9, -9999.99, -99999, -32767, -32768)
+# These could be true values, so they count only where they fill out the first or last year of a table of months.
+PADDING = (-10, -9.9, -9.99, -9.999)
+FILL_VALUES_FROM = 1e19
+
+DECLARATION = re.compile(r"missing[ _]?(?:values?|data|code)?\W*?(?:is|are|as)?[\s:=]*(-?\d+\.?\d*)(?![\w%])", re.I)
+
+
+def declared_codes(notes: Iterable[str]) -> set[float]:
+    """Codes that a file states in words, or alone on a line as NOAA's Physical Sciences Laboratory does.
+
+    >>> sorted(declared_codes(["SOI, missing value -99.99", "-9.9", "1990", "missing 3 years"]))
+    [-99.99, -9.9]
+    """
+    found = (DECLARATION.search(note) or re.fullmatch(r"(-9[\d.]*|9[9.]+0*)", note.strip()) for note in notes)
+    return {float(match[1]) for match in found if match and re.match("-|99", match[1])}
+
+
+def find_codes(values: FloatArray, declared: set[float], months_across: bool) -> BoolArray:
+    """Which of (time, series) are codes. One that is not declared must lie far outside the rest of its series."""
+    coded = np.isin(values, list(declared)) | (np.abs(values) >= FILL_VALUES_FROM)
+    suspect = np.isin(values, CUSTOMARY) & ~coded
+    trusted = ~(suspect | coded | np.isnan(values))
+    low = np.min(values, axis=0, where=trusted, initial=np.inf)
+    high = np.max(values, axis=0, where=trusted, initial=-np.inf)
+    for code in np.unique(values[suspect]):
+        beyond = np.maximum(low - code, code - high)
+        # A lone 999 or 99.9 is an ordinary number more often than a lone -999 is.
+        spread = (high - low) * (0.25 if code <= -999 else 1 if code < 0 else 3)
+        far = (beyond > np.maximum(spread, abs(code) / 2)) | ((code < 0) & (low >= 0))
+        coded |= (values == code) & far
+    for code in PADDING if months_across else ():
+        real = np.flatnonzero(~np.isnan(values[:, 0]) & ~coded[:, 0] & (values[:, 0] != code))
+        if len(real) and values[real].min() > code * 0.7:
+            coded[: real[0]] |= values[: real[0]] == code
+            coded[real[-1] :] |= values[real[-1] :] == code
+    return coded
