@@ -1,0 +1,162 @@
+"""What the analyses' results have in common."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from core.arrays import BoolArray, FloatArray
+from core.attribution.ensemble import check_affordable
+from core.attribution.experiment import Experiment
+from core.attribution.series import INDICES
+from core.attribution.settings import NO_WHAT_IF, Settings
+from core.files import Files
+from core.results import number, variable
+from core.stats.skill import correlation, rmse, slope
+
+RECENT = 1960
+HIATUS = (1945, 1975)
+
+Variables = dict[str, xr.Variable]
+
+
+def prepared(settings: Settings, files: Files, fits: float, **changes: Any) -> Experiment:
+    """The experiment with these changes, if training it `fits` times is affordable."""
+    experiment = Experiment.of(settings.replace(**changes) if changes else settings, files)
+    check_affordable(fits * experiment.work())
+    return experiment
+
+
+def unaltered(settings: Settings, files: Files, fits: float, **changes: Any) -> Experiment:
+    """As `prepared`, for an analysis that sets aside the what-if and the second fit to make its own."""
+    return prepared(settings, files, fits, **NO_WHAT_IF | {"refit": "none"} | changes)
+
+
+def mean_over(series: FloatArray, years: BoolArray) -> FloatArray:
+    """NaN where there are no such years."""
+    return series[..., years].mean(axis=-1) if years.any() else np.full(series.shape[:-1], np.nan)
+
+
+def decadal_trend(experiment: Experiment, series: FloatArray, years: BoolArray) -> FloatArray:
+    return 10 * slope(experiment.years[years].astype(float), series[..., years])
+
+
+def recent_years(experiment: Experiment) -> BoolArray:
+    """Since 1960, as in the paper; the last third of a record that has few such years."""
+    years = experiment.within(RECENT)
+    return years if years.sum() >= 15 else experiment.within(np.quantile(experiment.years, 2 / 3))
+
+
+def quantity(experiment: Experiment, value: Any, long_name: str, help: str, per_decade: bool = False) -> xr.Variable:
+    """A headline number in the target's units."""
+    units = experiment.label.units
+    return number(float(value), long_name, f"{units}/decade" if per_decade else units, help)
+
+
+def curve(experiment: Experiment, values: FloatArray, long_name: str, *leading: str) -> xr.Variable:
+    """A series by year in the target's units."""
+    return variable((*leading, "year"), values, long_name, experiment.label.units)
+
+
+def texts(dimension: str, values: Iterable[str], long_name: str) -> xr.Variable:
+    return xr.Variable(dimension, np.array(list(values), str), {"long_name": long_name})
+
+
+def withheld(experiment: Experiment, linear: bool = False) -> FloatArray:
+    """The reconstruction with the test year's neighbours withheld too; NaN if too few years would remain."""
+    gap = experiment.settings.gap
+    return experiment.fitted(gap, linear).mean() if experiment.allows(gap) else np.full(len(experiment.years), np.nan)
+
+
+def error(experiment: Experiment, estimate: FloatArray) -> FloatArray:
+    known = np.isfinite(estimate).any()
+    return rmse(estimate, experiment.observed) if known else np.full(estimate.shape[:-1], np.nan)
+
+
+def scores(experiment: Experiment) -> Variables:
+    """The paper's leave-one-out skill, never without the stricter score beside it."""
+    gap = experiment.settings.gap
+    strict = f"with each test year and the {gap} on either side withheld"
+    cases = {
+        "": (
+            experiment.fitted().mean(),
+            "leave-one-out",
+            "Networks, with only the test year withheld, as in the paper",
+        ),
+        "gap_": (withheld(experiment), f"±{gap} years withheld", f"Networks, {strict}"),
+        "linear_": (experiment.fitted(linear=True).mean(), "regression", "Multilinear regression, leave-one-out"),
+        "linear_gap_": (withheld(experiment, True), f"regression, ±{gap} years", f"Multilinear regression, {strict}"),
+    }
+    found = {}
+    for prefix, (estimate, name, how) in cases.items():
+        r = float(correlation(estimate, experiment.observed))
+        found[f"{prefix}r"] = number(r, f"R, {name}", "1", f"Correlation with the observations. {how}.")
+        found[f"{prefix}rmse"] = quantity(
+            experiment, error(experiment, estimate), f"RMSE, {name}", f"Root mean square error; lower is better. {how}."
+        )
+    return found
+
+
+def input_coordinates(experiment: Experiment) -> Variables:
+    labels = [experiment.roles.labels[name] for name in experiment.roles.changeable]
+    return {
+        "input": texts("input", experiment.roles.changeable, "Input"),
+        "input_title": texts("input", (label.title for label in labels), "Name of the input"),
+        "input_units": texts("input", (label.units for label in labels), "Units of the input"),
+    }
+
+
+def what_if(experiment: Experiment) -> str:
+    """The changes in words, to follow "with"; empty if there are none."""
+    settings, roles = experiment.settings, experiment.roles
+
+    def listed(names: Iterable[str]) -> str:
+        return " and ".join(roles.labels[name].phrase for name in names)
+
+    start = experiment.years[experiment.within(settings.fix_from or -np.inf).argmax()]
+    since = f" from {start}" if start > experiment.years[0] else ""
+    at_mean = settings.fix_at == "mean" or (settings.fix_at == "usual" and all(n.lower() in INDICES for n in roles.fix))
+    scaled = [name for name in roles.scale if name not in roles.fix and settings.factor != 1]
+    parts = [
+        f"{listed(roles.fix)} fixed" + (f" at the mean{since}" if at_mean else f" from {start}") if roles.fix else "",
+        f"{listed(scaled)} × {settings.factor:g}{since}" if scaled else "",
+        "a stationary sun" if settings.stationary_sun else "",
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def _notes(experiment: Experiment) -> list[str]:
+    settings, years = experiment.settings, experiment.years
+    missing = years[-1] - years[0] + 1 - len(years)
+    asked = settings.years or (years[0], years[-1])
+    notes = {
+        "The paper's own forcing table is not available; this forcing is a substitute.": (
+            settings.data in ("downloaded", "built-in")
+        ),
+        "Two-stage fit: a test year reaches the second networks through the other years' first-stage results,"
+        " so every score here is too kind.": settings.refit != "none",
+        "The AMO is itself a sea temperature, so what it adds to a fit of temperature is partly circular.": (
+            settings.data == "downloaded" and "amo" in experiment.table and experiment.roles.target == "temperature"
+        ),
+        f"{missing} years lack a value in some series and are left out.": missing > 0,
+        f"Of the years asked for, the series cover {years[0]} to {years[-1]}.": asked != (years[0], years[-1]),
+        f"The record is too short to withhold {settings.gap} years on each side.": not experiment.allows(settings.gap),
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def result(
+    experiment: Experiment,
+    variables: Variables,
+    table: str,
+    coordinates: Mapping[str, Any] | None = None,
+    notes: Sequence[str] = (),
+    **attrs: str,
+) -> xr.Dataset:
+    """A Dataset by year that also holds the observations, and what the user should know of them."""
+    return xr.Dataset(
+        {"observed": curve(experiment, experiment.observed, experiment.label.title)} | variables,
+        {"year": xr.Variable("year", experiment.years, {"long_name": "Year"}), **(coordinates or {})},
+        {"table": table, "notes": "\n".join([*notes, *_notes(experiment)]), "subject": experiment.label.phrase} | attrs,
+    )

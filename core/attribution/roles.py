@@ -1,0 +1,114 @@
+"""Which series plays which part, with every automatic choice made and every name checked."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from core.attribution.series import HUMAN, INDICES, LABELS, Label, needs_download, offered, span
+from core.attribution.settings import Settings
+from core.errors import ClimLensError, SettingError
+from core.files import Files
+from core.settings import Names
+from core.study import Options
+
+MOST_INPUTS = 8
+PAPER_INPUTS = ("anth", "solar", "volcanic")
+AMO_INPUTS = ("warming", "aerosol", "solar", "volcanic")
+AGENTS = ("ghg", "black_carbon", "other", "aerosol", "sulphate")
+
+
+class Roles(NamedTuple):
+    labels: Mapping[str, Label]
+    target: str
+    inputs: Names
+    human: str
+    sun: str | None
+    agents: Names
+    indices: Names
+    changeable: Names  # the inputs of the last fit
+    fix: Names
+    scale: Names
+
+
+def _or_else(chosen: Names | None, automatic: Iterable[str]) -> Names:
+    return tuple(automatic) if chosen is None else chosen
+
+
+def assign(settings: Settings, files: Files) -> Roles:
+    """The roles as set or chosen automatically, whether or not they can work."""
+    labels = offered(settings, files)
+    target = settings.target or ("temperature" if "temperature" in labels else next(iter(labels)))
+    others = [name for name in labels if name != target]
+    usual = AMO_INPUTS if target == "amo" else PAPER_INPUTS
+    # A table is used whole unless it has the paper's three inputs by name.
+    by_name = settings.data != "yours" or set(usual) <= set(others)
+    inputs = _or_else(settings.inputs, (name for name in usual if name != target) if by_name else others)
+    human = settings.human or next((name for name in (*HUMAN, *inputs) if name in inputs), "")
+    sun = settings.sun or next((name for name in inputs if re.search(r"solar|\bsun|\btsi", name, re.I)), None)
+    agents = _or_else(settings.agents, (name for name in AGENTS if name in others))
+    indices = _or_else(settings.indices, (name for name in others if name.lower() in INDICES))
+    changeable = {"none": inputs, "agents": agents, "indices": indices}[settings.refit]
+    first_choices = ("aerosol",) if target == "amo" else (human,)
+    fix = _or_else(settings.fix, [name for name in (*first_choices, *changeable) if name in changeable][:1])
+    scale = _or_else(settings.scale, [name for name in changeable if name not in fix][:1])
+    return Roles(labels, target, inputs, human, sun, agents, indices, changeable, fix, scale)
+
+
+def _check_among(setting: str, names: Iterable[str], allowed: Collection[str], what: str) -> None:
+    for name in names:
+        if name not in allowed:
+            raise SettingError(setting, f"{name[:60]!r} is not among {what}: {', '.join(list(allowed)[:20])}.")
+
+
+def checked(settings: Settings, files: Files) -> Roles:
+    roles = assign(settings, files)
+    fits = {"inputs": roles.inputs} | ({} if settings.refit == "none" else {settings.refit: roles.changeable})
+    if settings.data == "built-in":
+        for name in (roles.target, *roles.inputs, *roles.changeable, *roles.fix):
+            if name in INDICES and name not in roles.labels:
+                raise needs_download(f"The {LABELS[name].title} index")
+    _check_among("target", [roles.target], roles.labels, "the series")
+    for setting, names in fits.items():
+        _check_among(setting, names, roles.labels, "the series")
+        if not 1 <= len(names) <= MOST_INPUTS:
+            raise SettingError(setting, f"choose 1 to {MOST_INPUTS} of the series, not {len(names)}.")
+        if roles.target in names:
+            raise SettingError(setting, f"{roles.target!r} is the target, and cannot explain itself.")
+    _check_among("human", [roles.human], roles.inputs, "the inputs")
+    _check_among("sun", [roles.sun] if roles.sun else [], roles.inputs, "the inputs")
+    _check_among("fix", roles.fix, roles.changeable, "the inputs")
+    _check_among("scale", roles.scale, roles.changeable, "the inputs")
+    if settings.data != "yours":
+        if settings.lag and roles.human not in HUMAN:
+            raise SettingError("lag", "delays human forcing, and none is among the inputs.")
+        if settings.refit == "agents" and roles.human != "anth":
+            raise SettingError("inputs", "must include human forcing (anth), whose effect is divided among agents.")
+    if settings.stationary_sun and roles.sun not in roles.changeable:
+        raise SettingError("stationary_sun", "needs the sun among the inputs. In your own table, 'sun' names it.")
+    return roles
+
+
+def options(settings: Settings, files: Files) -> Options:
+    try:
+        roles, (first, last) = assign(settings, files), span(settings, files)
+    except ClimLensError:  # no table yet, or an unreadable one: the analysis will say which
+        return Options()
+
+    def titled(names: Iterable[str]) -> dict[str, str]:
+        return {name: roles.labels[name].title for name in names if name in roles.labels}
+
+    yours = settings.data == "yours"
+    others = [name for name in roles.labels if name != roles.target]
+    choices = {
+        "target": titled(roles.labels if yours else ("temperature", "amo")),
+        "inputs": titled(name for name in others if yours or name != "temperature"),
+        "agents": titled(others if yours else AGENTS),
+        "indices": titled(name for name in others if yours or name in INDICES),
+    }
+    choices |= dict.fromkeys(("fix", "scale"), titled(roles.changeable))
+    choices |= dict.fromkeys(("human", "sun"), titled(roles.inputs))
+    automatic = {name: getattr(roles, name) for name in choices if getattr(roles, name) is not None}
+    start, end = settings.years or (first, last)
+    start, end = min(max(start, first), last), max(min(end, last), first)
+    automatic |= {"years": (first, last), "fix_from": start, "period": (max(start, end - 9), end)}
+    return Options(choices, dict.fromkeys(("years", "fix_from", "period"), (first, last)), automatic)

@@ -1,0 +1,43 @@
+"""A world whose answer is known: temperature is a straight-line response to the RCP forcings, plus variability.
+
+Its AMO, SOI and PDO are red noise that no forcing touches. The first two move its temperature; the PDO does not.
+"""
+
+import numpy as np
+import pandas as pd
+
+from core.attribution.settings import Settings
+from core.attribution.sources import builtin_forcing
+from core.cache import stage
+from core.provenance import record_simulated
+from core.stats.noise import redden, stream
+
+SENSITIVITY = 0.45  # K per W m-2
+VOLCANIC_EFFICACY = 0.25  # an eruption is over before the ocean has followed it
+# Standard deviation, lag-1 correlation, and correlation with the unforced part of temperature.
+INDICES = {"amo": (0.18, 0.7, 0.5), "soi": (0.7, 0.1, -0.4), "pdo": (0.8, 0.5, 0.0)}
+
+
+def true_response(settings: Settings, name: str) -> float:
+    """Kelvin for one unit of the named input."""
+    if name in INDICES:
+        spread, _, share = INDICES[name]
+        return settings.noise * share / spread
+    return SENSITIVITY * (VOLCANIC_EFFICACY if name == "volcanic" else 1)
+
+
+@stage("noise", "redness", "world")
+def world(settings: Settings) -> pd.DataFrame:
+    record_simulated("Simulated temperature and indices")
+    table = builtin_forcing().copy()
+
+    def red_noise(name: str, lag1: float) -> np.ndarray:
+        return redden(stream(settings.world, f"world {name}").standard_normal(len(table)), lag1)
+
+    for name, (spread, lag1, _) in INDICES.items():
+        table[name] = spread * red_noise(name, lag1)
+    unmeasured = np.sqrt(1 - sum(share**2 for *_, share in INDICES.values()))
+    table["temperature"] = settings.noise * unmeasured * red_noise("weather", settings.redness)
+    for name in ("anth", "solar", "volcanic", *INDICES):
+        table["temperature"] += true_response(settings, name) * table[name]
+    return table

@@ -1,0 +1,68 @@
+"""Layers, axes and wording that the attribution views share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from dashboard.plots.chart import Axis, Chart, Layer, Line, Points
+from dashboard.plots.colours import BLUE, BROWN, GOLD, GREEN, GREY, INK, PURPLE, RED, SKY
+from dashboard.plots.kinds import YEAR
+
+_KNOWN_INPUTS = {"anth": PURPLE, "warming": PURPLE, "ghg": RED, "aerosol": SKY, "black_carbon": BROWN, "other": BROWN}
+_KNOWN_INPUTS |= {"solar": GOLD, "volcanic": GREEN, "amo": RED, "soi": SKY, "pdo": BROWN}
+
+
+def input_colours(result: xr.Dataset) -> list[str]:
+    """A forcing keeps its colour from view to view, unless another input has taken it."""
+    colours: list[str] = []
+    for name in result.input.values:
+        choices = (_KNOWN_INPUTS.get(name), PURPLE, GOLD, GREEN, SKY, BROWN, RED, GREY, BLUE)
+        colours.append(next(colour for colour in choices if colour and colour not in colours))
+    return colours
+
+
+def with_units(name: str, units: str) -> str:
+    return name if units == "1" else f"{name} ({units.replace('m-2', 'm⁻²')})"
+
+
+def target_axis(result: xr.Dataset, name: str = "") -> Axis:
+    title = result.observed.long_name
+    anomaly = f"{title} anomaly" if result.observed.units == "K" else title
+    return Axis(with_units(name or anomaly, result.observed.units))
+
+
+def amount(value: xr.DataArray, form: str = ".2f") -> str:
+    """A number with its unit, for a sentence. Users' series can be of any size."""
+    units = value.attrs.get("units", "1")
+    if not np.isfinite(value.item()):
+        return "unknown"
+    figures = format(value.item(), form if units.startswith("K") else form[: form.index(".")] + ".3g")
+    return (figures.replace("-", "−") + " " + units.removeprefix("1").replace("/decade", " a decade").strip()).strip()
+
+
+def observed(result: xr.Dataset, label: str = "") -> Line:
+    default = "Simulated record" if "simulated" in result.attrs["data_kind"] else "Observed"
+    return Line(result.year, result.observed, label or default, INK, width=1.3)
+
+
+def members(result: xr.Dataset, name: str, colour: str) -> Line:
+    """At most twenty: more would only fill the same space."""
+    return Line(result.year, result[name].values[:20], colour=colour, width=1, alpha=0.16)
+
+
+def extrapolated(result: xr.Dataset) -> list[Layer]:
+    """Marks on the counterfactual where the networks were asked about something that they never saw."""
+    years, values, beyond = result.year.values, result.counterfactual.values, result.beyond_range.values == 1
+    unseen = (result.unseen.values == 1) & ~beyond
+    marks = [
+        Points(years[unseen], values[unseen], "Unseen mix of inputs", RED, size=4.5, hollow=True),
+        Points(years[beyond], values[beyond], "Input out of range", RED, "x", size=8),
+    ]
+    return [mark for mark in marks if len(mark.x)]
+
+
+def history(result: xr.Dataset, title: str, layers: Sequence[Layer], name: str = "", **chart: Any) -> Chart:
+    """Series in the target's units against the year."""
+    return Chart(title, layers, YEAR, target_axis(result, name), **chart)

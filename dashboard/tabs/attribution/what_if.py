@@ -1,0 +1,115 @@
+"""The central view: switch a forcing off and see what is left."""
+
+import numpy as np
+import xarray as xr
+
+from core.attribution import Settings
+from dashboard.plots.chart import DASHES, Axis, Chart, Layer, Line, Rule, Table
+from dashboard.plots.colours import BLUE, GREEN, INK, RED
+from dashboard.plots.kinds import YEAR
+from dashboard.tabs.attribution import parts
+from dashboard.tabs.attribution.parts import amount
+from dashboard.views import Sheet
+
+
+def counterfactual_chart(result: xr.Dataset, title: str, label: str = "Counterfactual") -> Chart:
+    layers: list[Layer] = [parts.members(result, "member_reconstructed", BLUE)]
+    if result.what_if:
+        layers.append(parts.members(result, "member_counterfactual", RED))
+    layers += [parts.observed(result), Line(result.year, result.reconstructed, "Networks", BLUE, 2.4)]
+    if result.what_if:
+        layers += [Line(result.year, result.counterfactual, label, RED, 1.8), *parts.extrapolated(result)]
+    return parts.history(
+        result,
+        title,
+        layers,
+        caption="Each year comes from networks that never saw it. Faint lines are members: their spread is the chance"
+        " of training, not an uncertainty. Marked years ask the networks about inputs unlike any that they learned from.",
+        variables=["observed", "reconstructed", "counterfactual", "unseen", "beyond_range"],
+        width="wide",
+    )
+
+
+def inputs_chart(result: xr.Dataset) -> Chart:
+    years, units = result.year.values, set(result.input_units.values)
+    real, changed = result.inputs.values, result.changed_inputs.values
+    axis = Axis(parts.with_units("Forcing", "W m-2"))
+    if units != {"W m-2"}:  # unlike quantities share an axis only as departures in their own spreads
+        mean, spread = real.mean(axis=1, keepdims=True), real.std(axis=1, keepdims=True)
+        real, changed, axis = (real - mean) / spread, (changed - mean) / spread, Axis("Standard deviations")
+    layers: list[Layer] = []
+    for title, colour, was, now in zip(
+        result.input_title.values, parts.input_colours(result), real, changed, strict=True
+    ):
+        layers.append(Line(years, was, str(title), colour, 1.6))
+        layers.append(Line(years, np.where((was != now).any(), now, np.nan), "", colour, 2.4, "dashed"))
+    return Chart(
+        "What the networks are given",
+        layers,
+        YEAR,
+        axis,
+        caption="Solid: as recorded. Dashed: as changed.",
+        variables=["inputs", "changed_inputs"],
+        width="narrow",
+    )
+
+
+def effect_chart(result: xr.Dataset) -> Chart:
+    lines = {"effect": ("Networks", BLUE), "linear_effect": ("Regression", GREEN), "true_effect": ("Truth", INK)}
+    shown = [name for name in lines if name in result]
+    return parts.history(
+        result,
+        "The difference that it makes",
+        [
+            Rule(y=[0]),
+            *(Line(result.year, result[name], *lines[name], dash=DASHES[at]) for at, name in enumerate(shown)),
+        ],
+        "Effect",
+        caption="The reconstruction minus the counterfactual: what is attributed to the changed inputs.",
+        variables=shown,
+        height=260,
+    )
+
+
+def score_table(result: xr.Dataset, settings: Settings) -> Table:
+    prefixes = ("", "linear_", "gap_", "linear_gap_")
+    errors = [result[f"{prefix}rmse"].item() for prefix in prefixes]
+    return Table(
+        "Skill on years not seen",
+        {
+            "Withheld": ["The test year"] * 2 + [f"It and {settings.gap} each side"] * 2,
+            "Model": ["Networks", "Regression"] * 2,
+            "R": [result[f"{prefix}r"].item() for prefix in prefixes],
+            parts.with_units("RMSE", result.rmse.units): errors,
+        },
+        caption="The paper withholds one year, whose neighbours give much of it away. Bold: the better of each pair.",
+        variables=[prefix + score for prefix in prefixes for score in ("r", "rmse")],
+        width="half",
+        emphasis=[errors[row] < errors[row ^ 1] for row in range(4)],
+    )
+
+
+def draw(result: xr.Dataset, settings: Settings) -> Sheet:
+    if result.what_if:
+        side = "lower" if result.attributed > 0 else "higher"
+        finding = (
+            f"With {result.what_if}, {result.subject} in {result.period} is {amount(abs(result.attributed))} {side},"
+            f" and its trend since {result.trend_since} is {amount(result.counterfactual_trend)}"
+            f" against {amount(result.observed_trend)} on record."
+        )
+    else:
+        finding = (
+            f"The networks follow {result.subject} to within {amount(result.rmse)}."
+            " Hold an input fixed to see what is left without it."
+        )
+    title = f"With {result.what_if}" if result.what_if else "The reconstruction"
+    return Sheet(
+        finding,
+        ["attributed", "r", "rmse", "gap_rmse"],
+        [
+            counterfactual_chart(result, title),
+            inputs_chart(result),
+            effect_chart(result),
+            score_table(result, settings),
+        ],
+    )
