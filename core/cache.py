@@ -17,7 +17,7 @@ import pandas as pd
 from cachetools import LRUCache
 
 from core import __version__
-from core.jobs import check_cancelled
+from core.jobs import step_aside
 from core.netcdf import read_netcdf, replace_file, to_netcdf_bytes
 from core.paths import ASSETS, cache_folder
 from core.provenance import Source, record, recording
@@ -78,7 +78,7 @@ class Store:
         with self._lock:
             turn = self._computing.setdefault(key, threading.RLock())
         while not turn.acquire(timeout=0.05):
-            check_cancelled()
+            step_aside()
         try:
             entry = self.get(key)
             if entry is None:

@@ -9,15 +9,18 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 WORKERS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-# A job that has run this long is no longer following anyone's hand.
+# For this long a job is following someone's hand, and older jobs pause for it.
 INTERACTIVE_SECONDS = 2.0
 LONGEST_PAUSE_SECONDS = 0.5
+# Past this much work a job is heavy. Heavy jobs run one at a time, in order.
+HEAVY_CPU_SECONDS = 3.0
 
 
 class Cancelled(Exception):
@@ -32,6 +35,7 @@ class Job:
     on_preview: Callable[[Any], object] | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)
     started: float = field(default_factory=time.monotonic)
+    cpu_offset: float = 0  # added to its own thread's clock, this gives the work that the job has done
 
     @property
     def interactive(self) -> bool:
@@ -42,19 +46,26 @@ _current: ContextVar[Job | None] = ContextVar("job", default=None)
 _in_pool: ContextVar[bool] = ContextVar("in_pool", default=False)
 _finishers: ContextVar[tuple[Callable[[Any], Any], ...]] = ContextVar("finishers", default=())
 _running: set[Job] = set()
-_pool = ThreadPoolExecutor(WORKERS, thread_name_prefix="climlens")
+_heavy_line: dict[Job, None] = {}  # an ordered set; the first has the turn
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, since threads do not survive the fork of `panel serve --num-procs`."""
+    return ThreadPoolExecutor(WORKERS, thread_name_prefix="climlens")
 
 
 @contextmanager
 def running(job: Job) -> Iterator[None]:
     """Report to `job`, and obey its cancellation, for all work inside the block."""
     token = _current.set(job)
-    job.started = time.monotonic()
+    job.started, job.cpu_offset = time.monotonic(), -time.thread_time()
     _running.add(job)
     try:
         yield
     finally:
         _running.discard(job)
+        _heavy_line.pop(job, None)
         _current.reset(token)
 
 
@@ -69,11 +80,34 @@ def check_cancelled() -> None:
 
 
 def progress(message: str, fraction: float | None = None) -> None:
-    """Say what is being done. Long loops call this between batches, which is also where they are cancelled."""
+    """Say what is being done. Long loops call this between batches, which is where they wait or are cancelled."""
     check_cancelled()
     job = _current.get()
-    if job and job.on_progress and not _in_pool.get():
-        job.on_progress(message, fraction)
+    if job and not _in_pool.get():
+        _wait_for_turn(job)
+        if job.on_progress:
+            job.on_progress(message, fraction)
+
+
+def step_aside() -> None:
+    """Call while waiting for another job's result. That job may itself be in the line, behind this one."""
+    check_cancelled()
+    if job := _current.get():
+        _heavy_line.pop(job, None)
+        if job.on_progress and not job.interactive:
+            job.on_progress("Waiting for the same computation, which is already under way", None)
+
+
+def _wait_for_turn(job: Job) -> None:
+    while time.thread_time() + job.cpu_offset > HEAVY_CPU_SECONDS:
+        _heavy_line.setdefault(job)
+        place = [*_heavy_line, job].index(job)
+        if place == 0:
+            break
+        if job.on_progress:
+            job.on_progress(f"Queued for heavy work: place {place} in line", None)
+        job.cancelled.wait(0.1)
+        check_cancelled()
 
 
 @contextmanager
@@ -107,7 +141,11 @@ def _give_way() -> None:
 def _run_in_pool(function: Callable[[Item], Result], item: Item) -> Result:
     _in_pool.set(True)
     check_cancelled()
-    return function(item)
+    start = time.thread_time()
+    result = function(item)
+    if job := _current.get():
+        job.cpu_offset += time.thread_time() - start
+    return result
 
 
 def parallel_map(function: Callable[[Item], Result], batches: Sequence[Item], message: str) -> Iterator[Result]:
@@ -122,7 +160,7 @@ def parallel_map(function: Callable[[Item], Result], batches: Sequence[Item], me
             _give_way()
             # Few batches wait at a time, so that another visitor's get a turn between them.
             for batch in batches[index + len(pending) : index + WORKERS + 1]:
-                pending.append(_pool.submit(copy_context().run, _run_in_pool, function, batch))
+                pending.append(_pool(os.getpid()).submit(copy_context().run, _run_in_pool, function, batch))
             yield pending.popleft().result()
     finally:
         for future in pending:

@@ -16,8 +16,8 @@ from dashboard.plots.chart import Chart, Field, Layer, Line, Points, Text, Value
 from dashboard.plots.colours import GREY
 
 Box = tuple[float, float, float, float]  # west, east, south, north
-PIXELS_ACROSS = 560
-STIPPLE_SPACING = 8  # pixels
+PIXELS_ACROSS = 720
+STIPPLE_SPACING = 10  # pixels
 COAST = "#5b6572"  # lies on colour scales, which are the same in both themes
 
 # Equal Earth (Šavrič et al. 2019): y as a polynomial in the parametric latitude.

@@ -1,0 +1,90 @@
+"""A real server on loopback and a real browser, for the tests, the benchmarks and screenshots."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+# True once the server has answered the last action and every plot on the page has been laid out and painted.
+SETTLED = """() => document.documentElement.dataset.state == "idle"
+  && [...document.querySelectorAll("[data-plot]")].every((slot) => {
+    const view = Bokeh.index.roots.find((view) => view.el.parentNode == slot)
+    return view && view.has_finished() && !view._needs_paint && Math.abs(view.bbox.width - slot.clientWidth) < 2
+  })"""
+# A digest of the numbers in the plots on the page.
+PLOTTED = """() => Bokeh.index.roots.filter((view) => view.el.closest("[data-plot]")).flatMap((view) =>
+  view.model.renderers.map(({data_source: {data}}) => {
+    const numbers = Object.entries(data).flatMap(([name, column]) =>
+      name == "pixels" ? [] : [...(ArrayBuffer.isView(column[0]) ? column[0] : column)])
+    return numbers.filter(Number.isFinite).reduce((sum, number, i) => sum + number * (1 + i % 7), 0)
+  }))"""
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    process: subprocess.Popen[bytes]
+    log: Path
+
+    def complaints(self) -> list[str]:
+        """The log, if it holds any error or warning."""
+        text = self.log.read_text()
+        return [text[-6000:]] if any(word in text for word in ("Traceback", "ERROR", "Warning", "WARNING")) else []
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(
+    *flags: str, port: int = 0, command: Sequence[str] = (), cwd: Path | None = None, **environment: str
+) -> Iterator[Server]:
+    """`climlens serve`, or another `command` that takes --port, until the block ends."""
+    port = port or free_port()
+    command = [*(command or [sys.executable, "-m", "dashboard.cli", "serve"]), "--port", str(port), *flags]
+    with tempfile.NamedTemporaryFile(suffix=".log") as log:
+        env = os.environ | {"CLIMLENS_OFFLINE": "1"} | environment
+        process = subprocess.Popen(command, stdout=log, stderr=log, env=env, cwd=cwd, start_new_session=True)
+        try:
+            deadline = time.monotonic() + 300
+            while not _answers(port):
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"The server did not start:\n{Path(log.name).read_text()}")
+                time.sleep(0.05)
+            yield Server(f"http://localhost:{port}/app", process, Path(log.name))
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+def _answers(port: int) -> bool:
+    try:
+        urllib.request.urlopen(f"http://127.0.0.1:{port}/liveness", timeout=30).close()
+    except OSError as error:
+        return hasattr(error, "code")  # any HTTP answer shows that it is up
+    return True
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+def settle(page: Page, seconds: float = 180) -> None:
+    page.wait_for_function(SETTLED, timeout=seconds * 1000)

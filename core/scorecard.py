@@ -1,0 +1,15 @@
+"""Every paper's claims, judged on the data at hand."""
+
+from collections.abc import Iterable, Iterator
+
+from core import STUDIES
+from core.claims import judge
+from core.jobs import progress
+from core.study import load_study
+
+
+def scorecard(studies: Iterable[str] = STUDIES) -> Iterator[dict[str, str | None]]:
+    claims = [(name, claim) for name in studies for claim in load_study(name).claims]
+    for index, (name, claim) in enumerate(claims):
+        progress(f"Checking claim {index + 1} of {len(claims)}", index / len(claims))
+        yield judge(name, claim)

@@ -1,0 +1,1 @@
+"""What each `climlens` command does. Only the one that is run is imported."""

@@ -1,0 +1,37 @@
+"""`climlens data list` and `climlens data fetch`."""
+
+from argparse import ArgumentParser
+
+from core.data.catalogue import catalogue
+from core.data.downloads import fetch
+from core.errors import ClimLensError, MissingData
+from core.paths import download_folder
+from dashboard.commands.progress import showing_progress
+
+
+def main(parser: ArgumentParser, arguments: list[str]) -> None:
+    parser.add_argument("action", choices=["list", "fetch"])
+    parser.add_argument("names", nargs="*", metavar="NAME", help="data sets or whole studies (default: all)")
+    given = parser.parse_args(arguments[1:])
+    entries = catalogue().values()
+    if unknown := set(given.names) - {name for entry in entries for name in (entry.name, entry.study)}:
+        raise ClimLensError(f"No data set or study is called {', '.join(sorted(unknown))}. See `climlens data list`.")
+    chosen = [entry for entry in entries if not given.names or {entry.name, entry.study} & set(given.names)]
+    print(f"Download folder (CLIMLENS_DATA): {download_folder()}")
+    failed = 0
+    for entry in chosen:
+        if given.action == "list":
+            print(
+                f"{entry.name:<24}{entry.megabytes:6.1f} MB  {'on disk' if entry.on_disk else 'absent':<9}{entry.source.title}"
+            )
+            print(f"{'':<4}{entry.source.credit}. Terms: {entry.source.licence}.")
+            continue
+        try:
+            with showing_progress():
+                fetch(entry.name)
+            print(f"{entry.name:<24}ready")
+        except MissingData as missing:  # one dead link should not keep the others from arriving
+            print(f"{entry.name:<24}{missing}")
+            failed += 1
+    if failed:
+        raise MissingData(f"{failed} of {len(chosen)} data sets could not be fetched.")

@@ -1,0 +1,115 @@
+"""From a request to what the page shows for it. This runs in a thread, and touches no visitor's state."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import xarray as xr
+
+from core.cache import storing_in
+from core.errors import ClimLensError, MissingData, SettingError
+from core.files import Files
+from core.jobs import current_job
+from core.settings import Settings
+from core.study import Options, Reading, Study
+from dashboard.views import Sheet, View
+
+
+@dataclass(frozen=True)
+class Request:
+    study: Study
+    view: View | None  # None asks what was understood of the files
+    settings: Settings
+    files: Files
+    may_fit: bool = False  # a control changed, so the others may be moved to what the data now allows
+    may_fall_back: bool = False  # no data set was asked for, so built-in data may stand in
+    may_skip: frozenset[str] = frozenset()  # fields of a link, dropped if they cannot work
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A result as drawn, with all that is needed to export it."""
+
+    view: View
+    settings: Settings
+    files: Files
+    result: xr.Dataset
+    sheet: Sheet
+    provisional: bool = False
+
+
+@dataclass(frozen=True)
+class Answer:
+    settings: Settings
+    options: Options = field(default_factory=Options)
+    notices: Sequence[str] = ()
+    shown: Shown | None = None
+    readings: Sequence[Reading] = ()
+    # The kind and the text, since the exception's traceback would hold on to the data.
+    problem: tuple[type[ClimLensError], str] | None = None
+
+
+def answer(request: Request, publish: Callable[[Answer], None], notices: Sequence[str] = ()) -> Answer:
+    study, settings, files, view = request.study, request.settings, request.files, request.view
+    so_far = Answer(settings, notices=notices)
+    try:
+        with storing_in(files.store):
+            options = study.options(settings, files)
+            if request.may_fit:
+                settings, moved = _fitted(settings, options)
+                options = study.options(settings, files) if moved else options
+                notices = [*notices, *moved]
+            publish(so_far := Answer(settings, options, notices))
+            if view is None:
+                return replace(so_far, readings=study.readings(settings, files) if files else ())
+
+            def drawn(result: xr.Dataset, provisional: bool) -> Answer:
+                return replace(
+                    so_far, shown=Shown(view, settings, files, result, view.draw(result, settings), provisional)
+                )
+
+            if job := current_job():
+                job.on_preview = lambda result: publish(drawn(result, provisional=True))
+            return drawn(view.analysis(settings, files), provisional=False)
+    except ClimLensError as error:
+        built_in = settings.replace(**study.built_in)
+        if isinstance(error, MissingData) and request.may_fall_back and built_in != settings:
+            notice = f"This tab opened on built-in data. {error}"
+            return answer(
+                replace(request, settings=built_in, may_fall_back=False, may_fit=True), publish, [*notices, notice]
+            )
+        if isinstance(error, SettingError) and error.name in request.may_skip:
+            settings = settings.replace(**{error.name: type(settings).model_fields[error.name].default})
+            retry = replace(request, settings=settings, may_skip=request.may_skip - {error.name})
+            return answer(retry, publish, [*notices, f"Skipped. {error}"])
+        return replace(so_far, problem=(type(error), str(error)))
+
+
+def _fitted(settings: Settings, options: Options) -> tuple[Settings, list[str]]:
+    """Move each setting that the data no longer allows to one that it does, and say so."""
+    changes: dict[str, Any] = {}
+    for name, choices in options.choices.items():
+        value, default = getattr(settings, name), type(settings).model_fields[name].default
+        if not value or not choices or not settings.applies(name):
+            continue
+        if isinstance(value, tuple):
+            kept = [tuple(item for item in items if item in choices) for items in (value, default or ())]
+            changes[name] = kept[0] or kept[1] or (default and (next(iter(choices)),))
+        elif value not in choices:
+            changes[name] = default if not default or default in choices else next(iter(choices))
+    for name, (low, high) in options.bounds.items():
+        value = getattr(settings, name)
+        if value is not None and settings.applies(name):
+            clipped = [min(max(item, low), high) for item in (value if isinstance(value, tuple) else [value])]
+            is_span = isinstance(value, tuple)
+            changes[name] = (
+                clipped[0]
+                if not is_span
+                else (low, high)
+                if clipped[0] == clipped[1] and value[0] != value[1]
+                else tuple(clipped)
+            )
+    fitted, _ = settings.replace_valid(changes)
+    moved = [name for name in changes if getattr(fitted, name) != getattr(settings, name)]
+    told = [f"{fitted.control(name).title} is now {fitted.text(name) or 'unset'}, to suit the data." for name in moved]
+    return fitted if moved else settings, told

@@ -1,0 +1,107 @@
+"""Runs a visitor's work in a thread, so that the event loop stays free for everyone. The latest request wins."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import Context
+from dataclasses import dataclass
+from typing import Any
+
+from core.errors import ClimLensError
+from core.jobs import Cancelled, Job, running
+
+# An overtaken job may run this long and still be drawn, so that plots keep moving while a slider is dragged.
+GRACE_SECONDS = 0.35
+TICK_SECONDS = 0.1
+UNEXPECTED = "That could not be computed, through a fault in ClimLens. The server's log has the details."
+
+Publish = Callable[[Any], None]
+Work = Callable[[Publish], Any]  # may publish provisional results before it returns the last
+
+_threads = ThreadPoolExecutor(96, thread_name_prefix="visitor")  # most of them only wait on the numerical pool
+
+
+@dataclass
+class _Task:
+    work: Work
+    land: Publish
+    job: Job
+    provisional: Any = None
+    progress: tuple[str, float | None] = ("Computing", None)
+
+    def run(self) -> Any:
+        self.job.on_progress = lambda *progress: setattr(self, "progress", progress)
+        with running(self.job):
+            return self.work(lambda result: setattr(self, "provisional", result))
+
+
+class Runner:
+    """`land`, `fail` and `changed` are all called on the event loop."""
+
+    def __init__(self, changed: Callable[[], None], fail: Callable[[str], None]) -> None:
+        self.progress: tuple[str, float | None] | None = None
+        self._changed, self._fail = changed, fail
+        self._next: _Task | None = None
+        self._current: _Task | None = None
+        self._driver: asyncio.Task[None] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._next or self._current)
+
+    def submit(self, work: Work, land: Publish) -> None:
+        self._next = _Task(work, land, Job())
+        if self._driver is None:
+            self._driver = asyncio.get_running_loop().create_task(self._drive())
+
+    def cancel(self) -> None:
+        if self._current:
+            self._current.job.cancelled.set()
+        self._next = self._current = self.progress = None
+
+    async def _drive(self) -> None:
+        abandoned: set[asyncio.Future[Any]] = set()
+        while self._next:
+            if len(abandoned) > 1:  # one visitor must not pile up threads that have yet to notice their cancellation
+                _, abandoned = await asyncio.wait(abandoned, return_when=asyncio.FIRST_COMPLETED)
+                continue
+            task = self._current = self._next
+            self._next = None
+            # A fresh context, or the thread would keep this visitor's document alive.
+            future = asyncio.wrap_future(_threads.submit(Context().run, task.run))
+            await self._watch(task, future)
+            self._current = self.progress = None
+            if task.job.cancelled.is_set():
+                future.add_done_callback(lambda done: done.exception())
+                abandoned.add(future)
+            else:
+                self._land(task, future)
+            self._changed()
+        self._driver = None
+
+    async def _watch(self, task: _Task, future: "asyncio.Future[Any]") -> None:
+        while not (await asyncio.wait([future], timeout=TICK_SECONDS))[0]:
+            overdue = time.monotonic() - task.job.started > GRACE_SECONDS
+            if self._next and overdue:
+                task.job.cancelled.set()
+            if task.job.cancelled.is_set():
+                return
+            provisional, task.provisional = task.provisional, None
+            if provisional is not None:
+                task.land(provisional)
+            if provisional is not None or (overdue and task.progress != self.progress):
+                self.progress = task.progress
+                self._changed()
+
+    def _land(self, task: _Task, future: "asyncio.Future[Any]") -> None:
+        try:
+            task.land(future.result())
+        except Cancelled:
+            pass
+        except ClimLensError as error:
+            self._fail(str(error))
+        except Exception:
+            logging.getLogger(__name__).exception("A computation failed")
+            self._fail(UNEXPECTED)

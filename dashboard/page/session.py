@@ -1,0 +1,156 @@
+"""Joins a visit to its browser: actions come up the websocket, and HTML and plot data go down."""
+
+import base64
+import functools
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import panel as pn
+from bokeh.document import Document
+from panel.custom import JSComponent
+from panel.io.document import unlocked
+from panel.io.state import set_curdoc
+
+from core.paths import ASSETS
+from dashboard.page.downloads import Download
+from dashboard.page.markup import region
+from dashboard.page.runner import UNEXPECTED
+from dashboard.page.visit import Visit
+from dashboard.plots.chart import Chart, Figure
+from dashboard.plots.live import LivePlot
+
+HERE = Path(__file__).parent
+# With several processes, the websocket may reach another than the one that served the page, and none ever comes here.
+HEAD_START_MILLISECONDS = 3000
+
+_SHELL = (HERE / "templates" / "shell.html").read_text(encoding="utf-8")
+_THEME = (ASSETS / "theme.css").read_text(encoding="utf-8")
+
+
+class Channel(JSComponent):
+    """Carries messages both ways. Its script patches the page's regions in place."""
+
+    _esm = (HERE / "channel.js").read_text(encoding="utf-8")
+
+
+class Session:
+    def __init__(self, document: Document) -> None:
+        self.document: Document | None = document
+        self.channel = Channel(width=0, height=0, margin=0)
+        self.visit = Visit(self._changed, self._save)
+        self._plots: dict[str, LivePlot] = {}
+        self._drawn: tuple[Any, ...] = ()  # what the plots now show
+        self._sent: dict[str, Any] = {}
+        self._serial = 0  # of the last action taken
+        self._connected = self._paint_is_due = self._interrupted = False
+        self.channel.on_msg(lambda event: self._receive(event.data))
+
+    def begin(self) -> None:
+        """Compute while the browser is still loading its scripts."""
+        self.visit.refresh()
+        if self.document:
+            self.document.add_timeout_callback(self._stop_unless_connected, HEAD_START_MILLISECONDS)
+
+    def end(self) -> None:
+        self.visit.leave()
+        self.document, self._plots, self._drawn, self._sent = None, {}, (), {}
+
+    def _stop_unless_connected(self) -> None:
+        if not self._connected and self.visit.runner.busy:
+            self.visit.runner.cancel()
+            self._interrupted = True
+
+    def _receive(self, message: Any) -> None:
+        if self.document is None:
+            return
+        try:
+            self._serial = int(message.get("serial", self._serial))
+            if message["do"] == "leave":
+                self.end()
+                return
+            self.visit.act(message)
+        except Exception:
+            logging.getLogger(__name__).exception("An action failed")
+            self.visit.notify(UNEXPECTED)
+        self._connected = True
+        if self._interrupted:
+            self._interrupted = False
+            self.visit.refresh()
+        # A control already shows its new value, so one painting can serve both it and its result.
+        if message.get("do") != "set" or self.visit.notices:
+            self._changed()
+
+    def _later(self, action: Callable[[], None]) -> None:
+        """Bokeh's models may change only under the document's lock."""
+        if self.document and self.document.session_context:
+            self.document.add_next_tick_callback(action)
+
+    def _changed(self) -> None:
+        if self._connected and not self._paint_is_due:
+            self._paint_is_due = True
+            self._later(self._paint)
+
+    def _save(self, download: Download) -> None:
+        name, content = download
+        self._later(lambda: self.channel._send_msg({"save": name, "content": base64.b64encode(content).decode()}))
+
+    def _paint(self) -> None:
+        self._paint_is_due = False
+        if self.document is None:
+            return
+        visit, desk = self.visit, self.visit.desk
+        figures = desk.figures if desk else ()
+        # Everything leaves as one message, so that the browser never draws half a change.
+        with set_curdoc(self.document), unlocked():
+            showing = (desk.on_screen, desk.comparison, visit.dark) if desk else ()
+            if len(showing) != len(self._drawn) or any(a is not b for a, b in zip(showing, self._drawn, strict=True)):
+                self._drawn = showing
+                self._draw(self.document, figures)
+            plot_ids = [_plot_id(at, figure) for at, figure in enumerate(figures)]
+            page = {
+                name: region(name, visit, figures=figures, plot_ids=plot_ids)
+                for name in ("header", "sidebar", "main", "status")
+            }
+            regions = {name: html for name, html in page.items() if html != self._sent.get(name)}
+            self._sent = page
+            busy = visit.runner.busy
+            self.channel._send_msg({"regions": regions, "link": visit.link, "serial": self._serial, "busy": busy})
+
+    def _draw(self, document: Document, figures: Sequence[Figure]) -> None:
+        for at, chart in enumerate(figures):
+            if isinstance(chart, Chart):
+                name = _plot_id(at, chart)
+                is_new = name not in self._plots
+                if is_new:
+                    self._plots[name] = LivePlot(name, *_logarithmic(chart), functools.partial(self._clicked, at))
+                self._plots[name].show(chart, self.visit.dark)
+                if is_new:
+                    document.add_root(self._plots[name].plot)
+
+    def _clicked(self, figure: int, x: float, y: float) -> None:
+        self._receive({"do": "click", "figure": figure, "x": x, "y": y})
+
+
+def _logarithmic(chart: Chart) -> tuple[bool, bool]:
+    return bool(chart.x and chart.x.log), bool(chart.y and chart.y.log)
+
+
+def _plot_id(position: int, figure: Figure) -> str:
+    """Views share their plots, so a visitor holds a few however many views they open."""
+    return "plot-{}-{:d}{:d}".format(position, *_logarithmic(figure)) if isinstance(figure, Chart) else ""
+
+
+def start_visit() -> None:
+    document = pn.state.curdoc
+    if document is None:
+        raise RuntimeError("Serve this with `climlens serve` or `panel serve`.")
+    pn.config.browser_info = False
+    session = Session(document)
+    session.visit.follow({name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()})
+    shell = pn.Template(_SHELL, items={"channel": session.channel})
+    shell.add_variable("theme_css", _THEME)
+    shell.server_doc(document, title="ClimLens", location=False)
+    document.on_session_destroyed(lambda _context: session.end())
+    document.add_next_tick_callback(session.begin)

@@ -1,0 +1,258 @@
+"""Charts on screen: Bokeh models that are kept and refilled, so that a repaint sends only what changed."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from bokeh import models
+from bokeh.core.properties import field, value
+from bokeh.events import Tap
+
+from dashboard.plots.chart import Axis, Band, Chart, Field, Layer, Line, Points, Rects, Rule, Text
+from dashboard.plots.colours import INK
+from dashboard.plots.geometry import Limits, columns, crowded, limits
+
+FONT = "Inter, system-ui, sans-serif"
+THEMES = {
+    False: {"ink": "#16202c", "text": "#4a5565", "grid": "#e9edf2", "axis": "#aab3bf", "blank": "#d5dae1"},
+    True: {"ink": "#f0f3f7", "text": "#b4bfcd", "grid": "#283240", "axis": "#586576", "blank": "#3a4555"},
+}
+_PIXELS = {"full": 930, "wide": 590, "half": 420, "narrow": 250}  # inside the axes, on a 1366-pixel screen
+_HOVER = (Path(__file__).parent / "hover.js").read_text(encoding="utf-8")
+_TOOLTIP = f'<div style="white-space: pre-line; font: 12px/1.4 {FONT}; color: #16202c">$index{{custom}}</div>'
+# The browser turns cell values into pixels, so the picture itself is never sent.
+_GATHER = """
+const [values, pixels] = [this.data.values[0], this.data.pixels[0]]
+const image = new values.constructor(pixels.length, pixels.shape)
+for (let i = 0; i < pixels.length; i++) image[i] = values[pixels[i]] ?? NaN
+return [image]
+"""
+
+
+def _plain(text: str) -> str:
+    """Bokeh reads $$, \\[ and \\( in axis text as the start of mathematics."""
+    return re.sub(r"([$\\])", "\\1\u200b", text)
+
+
+def _change(model: models.Model, **properties: Any) -> None:
+    """Setting a property is slow even when nothing changes."""
+    model.update(**{name: new for name, new in properties.items() if getattr(model, name) != new})
+
+
+def _glyph_type(layer: Layer) -> Any:
+    if isinstance(layer, Rule):
+        return models.HSpan if layer.x is None else models.VSpan
+    kinds = {Line: models.Line, Band: models.Patch, Points: models.Scatter, Rects: models.Quad, Text: models.Text}
+    return kinds.get(type(layer), models.Image)
+
+
+def _data(layer: Layer) -> dict[str, Any]:
+    data: dict[str, Any] = {name: column.astype("float32") for name, column in columns(layer).items()}
+    match layer:
+        case Band():
+            return _outline(**data)
+        case Text():
+            data["text"] = list(map(str, layer.text))
+        case Field():
+            return {"values": [data["values"]], "pixels": [layer.pixels], "names": [list(map(str, layer.names))]}
+        case Points() | Rects():
+            length = len(next(iter(data.values())))
+            for index, given in enumerate(layer.hover.values()):
+                column = np.broadcast_to(np.asarray(given).ravel(), length)
+                data[f"hover{index}"] = (
+                    column.astype("float32") if column.dtype.kind in "fiu" else list(map(str, column))
+                )
+    return data
+
+
+def _outline(x: np.ndarray, y_low: np.ndarray, y_high: np.ndarray) -> dict[str, np.ndarray]:
+    """A closed shape for each unbroken stretch of a band."""
+    known = np.flatnonzero(np.isfinite(x + y_low + y_high))
+    stretches, gap = np.split(known, np.flatnonzero(np.diff(known) > 1) + 1), np.full(1, np.nan, "float32")
+    return {
+        "x": np.concatenate([part for at in stretches for part in (x[at], x[at[::-1]], gap)]),
+        "y": np.concatenate([part for at in stretches for part in (y_low[at], y_high[at[::-1]], gap)]),
+    }
+
+
+def _same(old: Any, new: Any) -> bool:
+    if isinstance(new, list) and new and isinstance(new[0], np.ndarray):
+        return _same(old[0], new[0])
+    return old is new or (old == new if isinstance(new, list) else np.array_equal(old, new, equal_nan=True)) is True
+
+
+def _refill(source: models.ColumnDataSource, data: dict[str, Any]) -> None:
+    if source.data.keys() != data.keys():
+        source.data = data
+    elif changed := {name: column for name, column in data.items() if not _same(source.data[name], column)}:
+        source.data.update(changed)
+
+
+class LivePlot:
+    """One Bokeh plot that can show any chart with the same kind of axes."""
+
+    def __init__(self, html_id: str, x_log: bool, y_log: bool, on_click: Callable[[float, float], None]) -> None:
+        self._held: dict[str, tuple[Any, Limits]] = {}
+        self._ticks: dict[str, Any] = {}
+        self._colours = models.LinearColorMapper(palette=["#000000"])
+        self._axes = {
+            side: (models.LogAxis if log else models.LinearAxis)(
+                formatter=models.LogTickFormatter(min_exponent=5)
+                if log
+                else models.BasicTickFormatter(use_scientific=False),
+                axis_label_text_font=FONT,
+                axis_label_text_font_size="12px",
+                axis_label_text_font_style="normal",
+                major_label_text_font=FONT,
+                major_label_text_font_size="11px",
+                major_tick_in=0,
+                major_tick_out=4,
+                minor_tick_line_color=None,
+            )
+            for side, log in (("x", x_log), ("y", y_log))
+        }
+        self._tickers = {side: axis.ticker for side, axis in self._axes.items()}
+        self._grid = models.Grid(axis=self._axes["y"], dimension=1)
+        describe = models.CustomJSHover(code=_HOVER)
+        self._hover_marks, self._hover_lines = (
+            models.HoverTool(
+                tooltips=_TOOLTIP, formatters={"$index": describe}, renderers=[], mode=mode, limit=1, visible=False
+            )
+            for mode in ("mouse", "vline")
+        )
+        tools = [models.BoxZoomTool(), models.PanTool(), models.ResetTool(), self._hover_marks, self._hover_lines]
+        self.plot = models.Plot(
+            html_id=html_id,
+            sizing_mode="stretch_both",
+            x_range=models.Range1d(),
+            y_range=models.Range1d(),
+            x_scale=models.LogScale() if x_log else models.LinearScale(),
+            y_scale=models.LogScale() if y_log else models.LinearScale(),
+            below=[self._axes["x"]],
+            left=[self._axes["y"]],
+            center=[self._grid],
+            title=None,
+            # With no drag tool active, a finger scrolls the page and not the plot.
+            toolbar=models.Toolbar(tools=tools, logo=None, autohide=True, active_drag=None),
+            toolbar_location="above",
+            toolbar_inner=True,
+            background_fill_color=None,
+            border_fill_color=None,
+            outline_line_color=None,
+            lod_threshold=None,
+        )
+        self.plot.on_event(Tap, lambda event: on_click(event.x, event.y))
+
+    def show(self, chart: Chart, dark: bool) -> None:
+        theme = THEMES[dark]
+        if chart.scale:
+            blank = "#00000000" if any(isinstance(layer, Field) for layer in chart.layers) else theme["blank"]
+            palette = list(chart.scale.colours)
+            _change(self._colours, palette=palette, low=chart.scale.low, high=chart.scale.high, nan_color=blank)
+        for side in "xy":
+            self._show_axis(chart, side, theme)
+        _change(self._grid, visible=bool(chart.y and not chart.y.ticks), grid_line_color=theme["grid"])
+        _change(self.plot, min_border=5 if chart.x else 0, min_border_right=16 if chart.x else 0)
+        spare = list(self.plot.renderers)
+        renderers = [self._show_layer(layer, chart, spare, theme) for layer in chart.layers]
+        _change(self.plot, renderers=renderers)
+        self._aim_hover(chart, renderers)
+
+    def _show_axis(self, chart: Chart, side: str, theme: dict[str, str]) -> None:
+        axis: Axis | None = getattr(chart, side)
+        model = self._axes[side]
+        earlier_axis, held = self._held.get(side, (None, None))
+        identity = (axis, chart.variables)
+        start, end = ends = limits(chart, side, held if earlier_axis == identity else None)
+        if ends != held:  # otherwise the user's zoom stays
+            getattr(self.plot, f"{side}_range").update(start=start, end=end, reset_start=start, reset_end=end)
+        self._held[side] = identity, ends
+        _change(model, visible=axis is not None)
+        if axis is None:
+            return
+        if axis.ticks != self._ticks.get(side):
+            self._ticks[side] = axis.ticks
+            names = {float(at): _plain(name) for at, name in (axis.ticks or {}).items()}
+            ticker = models.FixedTicker(ticks=list(names)) if names else self._tickers[side].clone()
+            model.update(ticker=ticker, major_label_overrides=names)
+        _change(
+            model,
+            axis_label=_plain(axis.label),
+            major_label_orientation=0.7 if side == "x" and crowded(axis, _PIXELS[chart.width]) else "horizontal",
+            axis_label_text_color=theme["text"],
+            major_label_text_color=theme["text"],
+            axis_line_color=theme["axis"],
+            major_tick_line_color=theme["axis"],
+        )
+
+    def _show_layer(self, layer: Layer, chart: Chart, spare: list[Any], theme: dict[str, str]) -> Any:
+        glyph_type, data, style = _glyph_type(layer), _data(layer), self._style(layer, theme)
+        label = getattr(layer, "label", "")
+        axes = [axis.label if axis else "" for axis in (chart.x, chart.y)]
+        tags = [label, list(getattr(layer, "hover", ())), *axes, chart.scale.label if chart.scale else ""]
+        renderer = next((old for old in spare if type(old.glyph) is glyph_type), None)
+        if renderer is None:
+            if isinstance(layer, Field):
+                style |= {"image": {"expr": models.CustomJSExpr(code=_GATHER)}, "color_mapper": self._colours}
+            return models.GlyphRenderer(
+                data_source=models.ColumnDataSource(data),
+                glyph=glyph_type(**style),
+                selection_glyph=None,
+                nonselection_glyph=None,
+                muted_glyph=None,
+                tags=tags,
+            )
+        spare.remove(renderer)
+        _refill(renderer.data_source, data)
+        _change(renderer.glyph, **style)
+        _change(renderer, tags=tags)
+        return renderer
+
+    def _style(self, layer: Layer, theme: dict[str, str]) -> dict[str, Any]:
+        if isinstance(layer, Field):
+            left, right, bottom, top = layer.extent
+            return {"x": left, "y": bottom, "dw": right - left, "dh": top - bottom}
+        colour = theme["ink"] if layer.colour == INK else layer.colour
+        mapped = getattr(layer, "values", None) is not None
+        fill = field("values", self._colours) if mapped else colour
+        match layer:
+            case Line() | Rule():
+                dash = {"solid": [], "dashed": [6, 4], "dotted": [2, 3], "dashdot": [7, 3, 2, 3]}[layer.dash]
+                pen = {"line_color": colour, "line_width": layer.width, "line_dash": dash}
+                return pen | ({"line_alpha": layer.alpha, "line_join": "round"} if isinstance(layer, Line) else {})
+            case Band():
+                return {"fill_color": colour, "fill_alpha": layer.alpha, "line_color": None}
+            case Points():
+                drawn_by_edge = layer.hollow or layer.marker == "x"
+                return {
+                    "marker": layer.marker,
+                    "size": layer.size,
+                    "fill_color": fill,
+                    "fill_alpha": 0 if layer.hollow else layer.alpha,
+                    "line_color": fill if drawn_by_edge else theme["text"] if mapped and layer.size > 5 else None,
+                    "line_width": 1.4 if drawn_by_edge else 0.6,
+                    "line_alpha": layer.alpha,
+                }
+            case Rects():
+                edges = {"left": "x_low", "right": "x_high", "bottom": "y_low", "top": "y_high"}
+                return edges | {"fill_color": fill, "fill_alpha": layer.alpha, "line_color": None}
+        font = {"text_font": value(FONT), "text_font_size": "12px", "text_baseline": "middle"}
+        return font | {"text_color": colour, "text_align": layer.align}
+
+    def _aim_hover(self, chart: Chart, renderers: list[Any]) -> None:
+        """Marks answer for themselves. The longest series answers for all series, so that they share one tooltip."""
+        marks, series = [], []
+        for layer, renderer in zip(chart.layers, renderers, strict=True):
+            data = renderer.data_source.data
+            if isinstance(layer, Line) and layer.label and chart.x and len(data["x"]) > 2:
+                steps = np.diff(data["x"])
+                if (steps > 0).all() or (steps < 0).all():
+                    series.append((int(np.isfinite(data["y"]).sum()), renderer))
+            elif isinstance(layer, Points | Rects | Field):
+                shaded_span = isinstance(layer, Rects) and layer.alpha < 0.5
+                if "values" in data or getattr(layer, "hover", None) or (chart.x and not shaded_span):
+                    marks.append(renderer)
+        _change(self._hover_marks, renderers=marks)
+        _change(self._hover_lines, renderers=[max(series, key=lambda item: item[0])[1]] if series else [])

@@ -1,0 +1,40 @@
+"""Numbers and units as people read them."""
+
+import math
+import re
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+_UNITS = {"1": "", "degC": "°C", "percent": "%", "degree": "°", "degrees_east": "°E", "degrees_north": "°N"}
+_POWERS = {"1": "", "2": "²", "3": "³"}
+
+
+def unit_text(units: str) -> str:
+    """
+    >>> [unit_text(units) for units in ("1", "W m-2", "degC degree-1")]
+    ['', 'W/m²', '°C/°']
+    """
+    per = re.sub(r" (\w+)-([123])\b", lambda match: f"/{match[1]}{_POWERS[match[2]]}", units)
+    return re.sub(r"\w+", lambda word: _UNITS.get(word[0], word[0]), per)
+
+
+def value_text(value: Any, signed: bool = False) -> str:
+    """Three significant figures, with whole numbers and text left as they are.
+
+    >>> [value_text(value) for value in (1850, -0.48089, 12.0, 2076.4, float("nan"))]
+    ['1850', '−0.481', '12', '2076', '–']
+    """
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if not isinstance(value, Real):
+        return "–" if value is None else str(value)
+    if not math.isfinite(value):
+        return "–"
+    size, sign = abs(float(value)), "+" if signed else ""
+    if isinstance(value, Integral) or size >= 100 or size == round(size):
+        text = f"{float(value) + 0:{sign}.0f}"
+    else:
+        text = f"{float(value):{sign}#.3g}" if size >= 1e-4 else f"{float(value):{sign}.1e}"
+    return text.rstrip(".").replace("-", "−")

@@ -1,0 +1,216 @@
+import errno
+import os
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray as xr
+
+from core import cache, jobs
+from core.cache import SHARED, Store, stage, storing_in
+from core.files import File, Files
+from core.jobs import Cancelled, Job, parallel_map, progress, running
+from core.provenance import kind_of, record_simulated, recording
+from core.settings import Settings, setting
+
+
+class Knobs(Settings):
+    data: str = setting("real", "Data", "Which data.")
+    upper: int = setting(1, "Upper", "Read by the stage.", bounds=(0, 9))
+    lower: int = setting(1, "Lower", "Read below the stage.", bounds=(0, 9))
+
+
+def test_a_stage_recomputes_only_for_the_settings_it_names():
+    calls = []
+
+    @stage("upper")
+    def doubled(settings):
+        calls.append(settings.upper)
+        return 2 * settings.upper
+
+    assert [doubled(Knobs(**changes)) for changes in ({}, {"lower": 5}, {"upper": 3})] == [2, 2, 6]
+    assert calls == [1, 3]
+
+
+def test_a_stage_cannot_read_a_setting_that_is_not_in_its_key():
+    with pytest.raises(AttributeError, match="lower"):
+        stage("upper")(lambda settings: settings.lower)(Knobs())
+
+
+def test_a_cached_result_still_says_that_it_is_simulated():
+    @stage()
+    def world():
+        record_simulated("A world")
+
+    for _ in range(2):
+        with recording() as sources:
+            world()
+        assert kind_of(sources) == "simulated"
+
+
+def test_simultaneous_requests_compute_once():
+    calls = []
+
+    @stage()
+    def slow():
+        calls.append(time.sleep(0.2))
+        return 7
+
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(lambda _: slow(), range(6))) == [7] * 6
+    assert len(calls) == 1
+
+
+def test_a_store_is_bounded_in_bytes():
+    store = Store(3_500_000)
+    with storing_in(store):
+        megabyte = stage()(lambda seed: np.zeros(125_000))
+        for seed in range(10):
+            megabyte(seed)
+    assert len(store) == 3
+
+
+def test_what_derives_from_a_users_file_reaches_no_shared_or_lasting_cache(no_downloads, tmp_path):
+    @stage(disk=True)
+    def inner(length):
+        return xr.Dataset({"length": length})
+
+    @stage()
+    def outer(files):
+        return inner(files.one("table").size)
+
+    files = Files(table=File("secret.csv", b"12345"))
+    assert outer(files).length == 5
+    assert (len(SHARED), len(files.store)) == (0, 2)
+    assert not list(tmp_path.rglob("*.nc"))
+
+
+@pytest.fixture
+def lasting(no_downloads):
+    calls = []
+
+    @stage(disk=True)
+    def counted():
+        calls.append(record_simulated("A world"))
+        return xr.Dataset({"x": ("x", np.arange(500.0))})
+
+    def after_restart():
+        SHARED.clear()
+        with recording() as sources:
+            assert counted().x.sum() == 124750
+        assert kind_of(sources) == "simulated"
+        return len(calls)
+
+    return after_restart
+
+
+def test_a_lasting_result_survives_a_restart_and_damage_costs_a_recomputation(lasting, tmp_path):
+    assert [lasting(), lasting()] == [1, 1]
+    (entry,) = tmp_path.rglob("*.nc")
+    whole = entry.read_bytes()
+    for count, damaged in enumerate([whole[: len(whole) // 2], whole[:-40] + b"\1" * 40, b""], 2):
+        entry.write_bytes(damaged)
+        assert lasting() == count
+    assert lasting() == 4
+
+
+def test_a_full_disk_costs_a_recomputation(lasting, monkeypatch, tmp_path):
+    def half_written(path, content):
+        with path.open("wb") as file:
+            file.write(content[:10])
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", half_written)
+    assert [lasting(), lasting()] == [1, 2]
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def test_the_disk_cache_is_bounded(lasting, monkeypatch, tmp_path):
+    monkeypatch.setattr(cache, "DISK_BYTES", 10)
+    lasting()
+    assert not list(tmp_path.rglob("*.nc"))
+
+
+def test_a_damaged_compiled_kernel_is_compiled_again(tmp_path):
+    (tmp_path / "loop.py").write_text("from core.kernels import kernel\n@kernel()\ndef twice(x): return 2 * x\n")
+    command = [sys.executable, "-c", "import loop; print(loop.twice(21), len(loop.twice.stats.cache_hits))"]
+    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+
+    def run():
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True).split()
+
+    assert run() == ["42", "0"]
+    for entry in tmp_path.rglob("*.nb[ic]"):
+        entry.write_bytes(entry.read_bytes()[:60])
+    assert [run(), run()] == [["42", "0"], ["42", "1"]]
+
+
+def test_parallel_map_keeps_order_and_stops_when_cancelled():
+    assert list(parallel_map(lambda x: x * x, range(50), "Squaring")) == [x * x for x in range(50)]
+    job, done = Job(), []
+    with running(job), pytest.raises(Cancelled):
+        for _ in parallel_map(done.append, range(1000), "Counting"):
+            job.cancelled.set()
+    assert len(done) <= jobs.WORKERS + 2
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_heavy_jobs_queue_in_order_with_a_visible_place(monkeypatch):
+    monkeypatch.setattr(jobs, "HEAVY_CPU_SECONDS", -1)
+    said, finished, release = {}, [], threading.Event()
+    line = [Job(on_progress=lambda message, _, at=at: said.update({at: message})) for at in range(3)]
+
+    def work(at):
+        with running(line[at]):
+            progress("Working")
+            release.wait(20)
+            finished.append(at)
+
+    with ThreadPoolExecutor(3) as pool:
+        futures = []
+        for at in range(3):
+            futures.append(pool.submit(work, at))
+            wait_until(lambda at=at: at in said)
+        assert [said[0], said[1][-15:], said[2][-15:]] == ["Working", "place 1 in line", "place 2 in line"]
+        line[1].cancelled.set()
+        wait_until(lambda: "place 1" in said[2])
+        release.set()
+    assert finished == [0, 2]
+    assert isinstance(futures[1].exception(), Cancelled)
+
+
+def test_the_job_with_the_turn_can_wait_for_one_behind_it(monkeypatch):
+    monkeypatch.setattr(jobs, "HEAVY_CPU_SECONDS", -1)
+    has_turn, is_computing = threading.Event(), threading.Event()
+
+    @stage()
+    def common():
+        is_computing.set()
+        progress("Working")
+        return 1
+
+    def first():
+        with running(Job()):
+            progress("Working")
+            has_turn.set()
+            is_computing.wait(20)
+            return common()
+
+    def second():
+        has_turn.wait(20)
+        with running(Job()):
+            return common()
+
+    with ThreadPoolExecutor(2) as pool:
+        assert [future.result(20) for future in (pool.submit(first), pool.submit(second))] == [1, 1]
