@@ -21,18 +21,21 @@ class Steps:
     calendar: str
     month: IntArray  # counted from January of year 0
     second: IntArray  # within the month, for daily steps
+    whole: BoolArray  # false for an annual mean that its bounds show to be of a part-year
     per_day: int = 1
 
 
 def read_steps(name: str, times: FloatArray, bounds: FloatArray | None, units: str, calendar: str, hint: str) -> Steps:
     """`hint` is the frequency that the file states, which is needed only if it has a single step."""
     calendar = _CALENDARS.get(calendar.lower(), calendar.lower())
-    if not len(times) or not (np.abs(times) < 1e18).all():
+    if not len(times) or not (np.abs(times) < 1e19).all():
         raise InputError(f"{name}: its time axis is empty or has gaps. The file may be incomplete: copy it again.")
-    if bounds is not None and (bounds[:, -1] > bounds[:, 0]).all():
+    whole = np.ones(len(times), bool)
+    if bounds is not None and (lengths := bounds[:, -1] - bounds[:, 0]).min() >= 0 and lengths.max() > 0:
+        whole = lengths > 0.95 * np.median(lengths)
         times = bounds.mean(axis=1)  # some models stamp a mean with the end of its period
     try:
-        month, second = _decode(times, units, calendar)
+        month, second = _decode(times, units[:100], calendar)
         cftime.datetime(2000, 1, 1, calendar=calendar)
     except (ValueError, OverflowError, TypeError):
         raise InputError(
@@ -41,14 +44,14 @@ def read_steps(name: str, times: FloatArray, bounds: FloatArray | None, units: s
         ) from None
     gaps = np.diff(np.unique(month * 30.5 + second / _SECONDS_A_DAY))
     days = float(np.median(gaps[gaps > 0])) if len(gaps) else _DAYS_PER_STEP.get(hint, 30 if "since" in units else 365)
-    if 25 < days < 35:
-        return Steps("monthly", calendar, month, np.zeros_like(month))
     if days > 300:
-        return Steps("annual", calendar, month - month % 12, np.zeros_like(month))
+        return Steps("annual", calendar, month - month % 12, np.zeros_like(month), whole)
+    if 25 < days < 35:
+        return Steps("monthly", calendar, month, np.zeros_like(month), np.ones_like(whole))
     if days > 1.01:
         raise InputError(f"{name}: its steps are {days:.0f} days apart. Daily, monthly or annual values are needed.")
     per_day = min(round(1 / days), _SECONDS_A_DAY)
-    return Steps("daily", calendar, month, second - second % (_SECONDS_A_DAY // per_day), per_day)
+    return Steps("daily", calendar, month, second - second % (_SECONDS_A_DAY // per_day), np.ones_like(whole), per_day)
 
 
 def _decode(times: FloatArray, units: str, calendar: str) -> tuple[IntArray, IntArray]:
@@ -60,7 +63,8 @@ def _decode(times: FloatArray, units: str, calendar: str) -> tuple[IntArray, Int
     if units.startswith("day as %Y%m%d"):  # CDO's absolute time
         year, rest = np.divmod(times, 10_000)
         return (year * 12 + rest // 100 - 1).astype(int), np.round((rest % 100 - 1) * _SECONDS_A_DAY).astype(int)
-    if re.fullmatch(r"(years?|yr|a)?\W*(AD|CE|as %Y.*)?", units, re.IGNORECASE) and np.abs(times).max() < 1e6:
+    # Without units, 1850, 1851, ... are years, but 0, 1, ... could count anything.
+    if re.match(r"(years?|yr|a)\b(?!.*(BP|before))", units, re.IGNORECASE) or (not units and times.min() > 31):
         return np.floor(times * 12 + 0.1).astype(int), no_seconds
     dates = cftime.num2date(times, units, calendar, has_year_zero=True if re.search("since 0+-", units) else None)
     month = [date.year * 12 + date.month - 1 for date in dates]
@@ -87,7 +91,7 @@ def period_weights(steps: Steps, first_month: int | None) -> tuple[IntArray, Flo
     With no `first_month`, the same for months.
     """
     if steps.frequency == "annual":
-        return steps.month // 12, np.ones(len(steps.month)), np.ones(len(steps.month), bool)
+        return steps.month // 12, np.ones(len(steps.month)), steps.whole
     months, month_of, count = np.unique(steps.month, return_inverse=True, return_counts=True)
     days = days_in_months(months, steps.calendar)
     # Daily data often go without 29 February, whatever calendar they name.

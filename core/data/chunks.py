@@ -38,18 +38,34 @@ class Storage:
     fixed: dict[str, int] = field(default_factory=dict)  # the place along any other dimension
     offset: float = 0
 
+    @property
+    def row_cells(self) -> int:
+        return math.prod(self.shape[1:])
+
+    @property
+    def band_rows(self) -> int:
+        """Reading follows the file's own chunks, so that each is unpacked once."""
+        return min(_multiple(CHUNK_VALUES // (self.chunk_steps * self.row_cells), self.chunk_rows), self.shape[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """The wanted cells in some rows of the grid."""
+
+    rows: slice
+    cells: IntArray  # within those rows
+    columns: IntArray  # each cell's column of the result
+
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
-    """Some time steps of some rows of the grid, and where their weighted sums belong in the result."""
+    """Some time steps of one band, and where their weighted sums belong in the result."""
 
     storage: Storage
     steps: IntArray  # ascending
     weights: FloatArray
     periods: IntArray  # each step's row of the result
-    rows: slice
-    cells: IntArray  # within those rows
-    columns: IntArray  # each cell's column of the result
+    band: Band
 
 
 def read_values(storage: Storage, steps: slice, rows: slice) -> FloatArray:
@@ -67,12 +83,10 @@ def read_values(storage: Storage, steps: slice, rows: slice) -> FloatArray:
 
 def reduce_chunk(chunk: Chunk) -> FloatArray:
     """The weighted sum for each of the chunk's periods, in order. A gap in any step leaves a gap."""
-    first = chunk.steps[0]
-    values = read_values(chunk.storage, slice(first, chunk.steps[-1] + 1), chunk.rows)
-    if len(chunk.cells) < values.shape[1] / 4:
-        values, cells = values[:, chunk.cells], np.arange(len(chunk.cells))
-    else:
-        cells = chunk.cells
+    first, cells = chunk.steps[0], chunk.band.cells
+    values = read_values(chunk.storage, slice(first, chunk.steps[-1] + 1), chunk.band.rows)
+    if len(cells) < values.shape[1] / 4:
+        values, cells = values[:, cells], np.arange(len(cells))
     order = np.argsort(chunk.periods, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(chunk.periods[order])) + 1)
     sums = np.empty((len(groups), len(cells)), chunk.storage.dtype)
@@ -82,21 +96,22 @@ def reduce_chunk(chunk: Chunk) -> FloatArray:
     return sums
 
 
+def plan_bands(storage: Storage, cells: IntArray) -> list[Band]:
+    """Rows that hold none of `cells` are in no band, and are never read."""
+    rows = storage.band_rows
+    band_of, within = np.divmod(cells, rows * storage.row_cells)
+    columns = {band: np.flatnonzero(band_of == band) for band in np.unique(band_of).tolist()}
+    return [Band(slice(band * rows, (band + 1) * rows), within[mine], mine) for band, mine in columns.items()]
+
+
 def plan_chunks(
-    storage: Storage, steps: IntArray, weights: FloatArray, periods: IntArray, cells: IntArray
-) -> Iterator[Chunk]:
-    """Cut along the file's own chunks, so that each is unpacked once. Parts that nobody wants are never read."""
-    row_cells = math.prod(storage.shape[1:])
-    rows = min(_multiple(CHUNK_VALUES // (storage.chunk_steps * row_cells), storage.chunk_rows), storage.shape[0])
-    length = _multiple(CHUNK_VALUES // (rows * row_cells), storage.chunk_steps)
-    length = min(length, max(8 * CHUNK_VALUES // (rows * row_cells), 1))
-    band_of = cells // (rows * row_cells)
-    for band in np.unique(band_of).tolist():
-        columns = np.flatnonzero(band_of == band)
-        within = cells[columns] - band * rows * row_cells
-        for part in np.split(np.arange(len(steps)), np.flatnonzero(np.diff(steps // length)) + 1):
-            band_rows = slice(band * rows, (band + 1) * rows)
-            yield Chunk(storage, steps[part], weights[part], periods[part], band_rows, within, columns)
+    storage: Storage, bands: list[Band], steps: IntArray, weights: FloatArray, periods: IntArray
+) -> list[Chunk]:
+    fitting = CHUNK_VALUES // (storage.band_rows * storage.row_cells)
+    # Past this size, unpacking a stored chunk twice is the lesser evil.
+    length = min(_multiple(fitting, storage.chunk_steps), 8 * max(fitting, 1))
+    parts = np.split(np.arange(len(steps)), np.flatnonzero(np.diff(steps // length)) + 1)
+    return [Chunk(storage, steps[part], weights[part], periods[part], band) for part in parts for band in bands]
 
 
 def _multiple(most: int, unit: int) -> int:
@@ -133,7 +148,7 @@ def _with_absolute_path(chunk: Chunk) -> Chunk:
 
 @contextmanager
 def scheduler(address: str) -> Iterator[None]:
-    """Reduce fields on the dask.distributed cluster at `address`, whose workers have ClimLens and see the same paths."""
+    """Reduce fields on the dask.distributed cluster at `address`. Its workers need ClimLens and the same paths."""
     try:
         from distributed import Client
     except ImportError:

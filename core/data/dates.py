@@ -14,7 +14,7 @@ FURTHEST_YEAR = 10_000_000
 
 _MONTHS = {name[:length]: month for month, name in enumerate(MONTH_NAMES, 1) for length in (3, 4, None)}
 _MONTHS |= {"mar": 3, "mrz": 3, "mai": 5, "okt": 10, "dez": 12}
-_YEAR = re.compile(r"(calendar|decimal|model)?(years?|yrs?|yyyy|jahr|annee|ann?o)(ad|ce|bce?|dec|decimal|mon)*|ad|ce")
+_YEAR = re.compile(r"(calendar|decimal|model)?(years?|yrs?|yyyy|jahr)(ad|ce|bce?|dec|decimal|mon)*")
 _DATE = re.compile(r"(date|datum|fecha|datetime|timestamp|yearmonth|yyyymm)(yyyy.*)?")
 _TIME = re.compile(r"time(years?|yrs?|ad|ce)*|age(years?|yrs?)?(ad|ce)|months?")
 _MONTH = re.compile(r"months?|mon?|mm|mnth|monat|mois|mes")
@@ -44,14 +44,16 @@ def read_times(table: Table) -> Times:
     year, month, date, day = named(_YEAR), named(_MONTH), named(_DATE), named(re.compile("days?|dd"))
     if not table.has_header and len(keys) > 2 and _counts_months(table.values[:, 0], table.values[:, 1]):
         year, month = list(keys)[:2]
-    if year and month and not (table.kinds[:, table.position(month)] == DATE).any() and (day or not date):
+    repeated = year is not None and not table.frame[year].is_unique
+    if year and month and repeated and not (table.kinds[:, table.position(month)] == DATE).any() and (day or not date):
         days = _whole_numbers(table, day, 31) if day else np.zeros(len(table.lines), int)
         roles = {year: "years", month: "months"} | ({day: "days"} if day else {})
         return Times(_read_column(table, year).year, _whole_numbers(table, month, 12), days, roles)
-    if year and table.frame[year].is_unique:
-        return _read_column(table, year)
     first = next(iter(keys))
-    return _read_column(table, date or month or year or named(_BEFORE_PRESENT) or named(_TIME) or first)
+    if any(pattern.fullmatch(keys[first]) for pattern in (_DATE, _TIME, _BEFORE_PRESENT)) and not year:
+        return _read_column(table, first)
+    finer = date or month if repeated else None
+    return _read_column(table, finer or year or date or named(_BEFORE_PRESENT) or named(_TIME) or first)
 
 
 def _counts_months(years: FloatArray, months: FloatArray) -> bool:
@@ -92,7 +94,7 @@ def _from_numbers(table: Table, column: str, numbers: FloatArray) -> tuple[tuple
     key = name_key(column + table.units.get(column, "").strip("-"))
     if re.search(r"bp(1950)?$|b2k|beforepresent", key):
         present = 2000 if "b2k" in key else 1950
-        ages = numbers * (1000 if re.search("ka|kyr", key) else 1)
+        ages = numbers * (1000 if re.search("k(a|yrs?|years)(cal)?b", key) else 1)
         return (np.floor(np.round(present - ages, 6)), 0, 0), f"ages before {present}, turned into years CE"
     if key.startswith("age") and not key.endswith(("ad", "ce")):
         raise InputError(
@@ -109,9 +111,7 @@ def _from_numbers(table: Table, column: str, numbers: FloatArray) -> tuple[tuple
             return (whole // 10_000, whole // 100 % 100, whole % 100), "dates, as YYYYMMDD"
         if whole.min() > 10_000 and len(whole) > 11 and np.isin(whole % 100, range(1, 13)).all() and step == 1:
             return (whole // 100, whole % 100, 0), "months, as YYYYMM"
-    if not _YEAR.fullmatch(key) and (
-        28 <= step <= 31 or step in (365, 366) or (_DATE.match(key) and whole.max() > 9999)
-    ):
+    if not _YEAR.fullmatch(key) and (_steps_in_days(steps) or (_DATE.match(key) and whole.max() > 9999)):
         # Excel counts a 29 February 1900, which shifts the days before it.
         days = np.datetime64("1899-12-30") + (whole + ((whole >= 1) & (whole < 60))).astype("timedelta64[D]")
         months = days.astype("datetime64[M]")
@@ -125,6 +125,11 @@ def _from_numbers(table: Table, column: str, numbers: FloatArray) -> tuple[tuple
     # The margin keeps 1850.08, the rounded start of February, out of January.
     year, month = np.divmod(np.floor(numbers * 12 + 0.1), 12)
     return (year, month + 1, 0), "months, as decimal years"
+
+
+def _steps_in_days(steps: FloatArray) -> bool:
+    """Steps of 30 alone could as well be years."""
+    return bool(np.isin(steps, (28, 29, 31, 365, 366)).sum() > 0.3 * len(steps))
 
 
 def _from_text(table: Table, position: int) -> tuple[tuple[np.ndarray | int, ...], str]:
@@ -146,7 +151,7 @@ def _from_text(table: Table, position: int) -> tuple[tuple[np.ndarray | int, ...
 
 def _split_date(cell: str) -> tuple[int, int, int, bool] | None:
     """Year, month, day, and whether the last two could be the other way round."""
-    cell = _CLOCK.sub("", cell).replace("−", "-")
+    cell = _CLOCK.sub("", cell[:100]).replace("−", "-")
     if era := re.fullmatch(r"(?:AD ?)?(-?\d{1,7}) ?(AD|CE|BCE?)?", cell):
         return 1 - int(era[1]) if (era[2] or "").startswith("B") else int(era[1]), 0, 0, False
     if iso := re.fullmatch(r"(-?\d{3,6})[-/. M](0?[1-9]|1[0-2])(?:[-/. ](0?[1-9]|[1-3]\d))?", cell):

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from core.data.limits import check_table_shape
+from core.data.limits import MAX_COLUMNS, check_table_shape
 from core.data.spelling import DATE, read_cell, tidy
 from core.errors import InputError
 from core.files import File
@@ -22,12 +22,12 @@ _COMMENT = re.compile(r'\s*(?:"?#(?!\d|N/A|"?[,;]+"?\w)|%|```)|"?sep=.\W*$')
 
 
 def decode(file: File, content: bytes) -> str:
-    from charset_normalizer import from_bytes
+    from bs4 import UnicodeDammit
 
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    if text is None or re.search("[\x01-\x08]", str(text)[:2000]):
+    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+    if re.search("[\x01-\x08]|\0[^\0]\0[^\0]\0", text[:2000]):
         raise InputError(f"{file.name}: this is not a text table. Save it as CSV (UTF-8) or as an Excel workbook.")
-    return str(text)
+    return text
 
 
 def split_text(file: File, text: str) -> tuple[Iterator[Row], list[Line], str]:
@@ -36,8 +36,8 @@ def split_text(file: File, text: str) -> tuple[Iterator[Row], list[Line], str]:
     check_table_shape(file, text.count("\n"), 1)
     lines = text.split("\n")
     separator = _choose_separator([line for line in lines if line.strip() and not _COMMENT.match(line)])
-    if separator != BLANKS:
-        check_table_shape(file, 1, max(line.count(separator) for line in lines))
+    longest = max(lines, key=len)
+    check_table_shape(file, 1, len(longest.split(None if separator == BLANKS else separator, MAX_COLUMNS)))
     comments: list[Line] = []
     return _rows(file, lines, separator, comments), comments, separator
 
@@ -83,7 +83,7 @@ def _choose_separator(lines: list[str]) -> str:
     sample = [line[:20_000] for line in lines[:: len(lines) // SAMPLE_LINES + 1]]
     one_column = "\x1f"
     if len(sample) > 1 and "," not in sample[0] and all(re.fullmatch(r"-?\d+(,\d+)?|NA", line) for line in sample[1:]):
-        has_names = any(re.search(r"[a-z].*,", line, re.IGNORECASE) for line in lines[:5])
+        has_names = any("," in line and re.search("[A-Za-z]", line) for line in lines[:5])
         if not has_names and len(sample[0].split()) == 1:
             return one_column  # of numbers with decimal commas
     scores = {separator: _score(sample, separator) for separator in ("\t", ";", ",", "|", BLANKS)}

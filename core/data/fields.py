@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from core.arrays import FloatArray, IntArray
 from core.data import limits
 from core.data.calendars import Steps, period_weights
-from core.data.chunks import Chunk, plan_chunks, reduce_chunks, scheduler
+from core.data.chunks import Band, Chunk, plan_bands, plan_chunks, reduce_chunks, scheduler
 from core.data.grids import Grid
 from core.data.netcdf_access import is_netcdf
 from core.data.pieces import NoField, Piece, read_pieces
@@ -117,23 +117,30 @@ class Run:
             used = used & np.isin(period, only)
         periods = np.unique(period[used])
         chosen = np.arange(len(self.area))
-        chosen = chosen if cells is None else np.atleast_1d(chosen[np.asarray(cells)] if np.size(cells) else chosen[:0])
-        chunks: list[Chunk] = []
-        stored_at = {piece.grid: piece.grid.stored_at[chosen] for piece in self._pieces}
-        for index, piece in enumerate(self._pieces):
+        if cells is not None:
+            chosen = np.atleast_1d(chosen[np.asarray(cells)]) if np.size(cells) else chosen[:0]
+        for piece in self._pieces:
             limits.check_limit(piece.storage.file, len(periods) * len(chosen), limits.MAX_LOADED_VALUES, "means")
-            mine = np.flatnonzero(used & (self._origins[:, 0] == index))
-            mine = mine[np.argsort(self._origins[mine, 1])]
-            if len(mine):
-                rows = np.searchsorted(periods, period[mine])
-                chunks += plan_chunks(piece.storage, self._origins[mine, 1], weight[mine], rows, stored_at[piece.grid])
+        chunks = self._plan(np.flatnonzero(used), weight, np.searchsorted(periods, period), chosen)
         means = np.zeros((len(periods), len(chosen)), self._pieces[0].storage.dtype)
         for chunk, sums in zip(chunks, reduce_chunks(chunks, f"Reading {self.label}"), strict=True):
-            columns = slice(None) if len(chunk.columns) == len(chosen) else chunk.columns
+            columns = slice(None) if len(chunk.band.columns) == len(chosen) else chunk.band.columns
             for row, values in zip(np.unique(chunk.periods), sums, strict=True):
                 means[row, columns] += values
         coords = {name: ("cell", getattr(self, name)[chosen]) for name in ("lon", "lat", "area")}
         return periods, xr.DataArray(means, coords, ("period", "cell"), self.variable, {"units": self.units})
+
+    def _plan(self, steps: IntArray, weight: FloatArray, row: IntArray, cells: IntArray) -> list[Chunk]:
+        steps = steps[np.lexsort(self._origins[steps].T[::-1])]
+        bands: dict[tuple[Grid, int], list[Band]] = {}  # shared, since a run may have thousands of files
+        chunks: list[Chunk] = []
+        for mine in np.split(steps, np.flatnonzero(np.diff(self._origins[steps, 0])) + 1) if len(steps) else ():
+            piece = self._pieces[self._origins[mine[0], 0]]
+            key = piece.grid, piece.storage.band_rows
+            if key not in bands:
+                bands[key] = plan_bands(piece.storage, piece.grid.stored_at[cells])
+            chunks += plan_chunks(piece.storage, bands[key], self._origins[mine, 1], weight[mine], row[mine])
+        return chunks
 
 
 def read_runs(files: Iterable[File], variable: str | None = None) -> list[Run]:
@@ -164,14 +171,14 @@ def _join(pieces: list[Piece]) -> Run:
     first = pieces[0]
     for piece in pieces[1:]:
         _check_alike(first, piece)
-    month = np.concatenate([piece.steps.month for piece in pieces])
-    second = np.concatenate([piece.steps.second for piece in pieces])
+    parts = ((piece.steps.month, piece.steps.second, piece.steps.whole) for piece in pieces)
+    month, second, complete = map(np.concatenate, zip(*parts, strict=True))
     origins = np.array([(index, step) for index, piece in enumerate(pieces) for step in range(len(piece.steps.month))])
     _, kept = np.unique(month * 2**22 + second, return_index=True)
     if len(kept) < len(month):
         repeats = np.delete(month, kept)
         left_out.append(f"{counted(len(repeats), 'repeated time step')} in {spans(repeats // 12)}: the first is used")
-    steps = replace(first.steps, month=month[kept], second=second[kept])
+    steps = replace(first.steps, month=month[kept], second=second[kept], whole=complete[kept])
     year, _, whole = period_weights(steps, 1)
     if not whole.all():
         left_out.append(f"{spans(year[~whole])}: only part of the year")

@@ -70,7 +70,7 @@ def _regular_grid(given: Coordinates) -> Grid:
 
     outer = (2 * lat[0] - lat[1], 2 * lat[-1] - lat[-2]) if len(lat) > 1 else (lat[0] - 1, lat[0] + 1)
     extended = np.concatenate([outer[:1], lat, outer[1:]])
-    height = np.diff(_sine((extended[1:] + extended[:-1]) / 2))
+    height: FloatArray = np.diff(_sine((extended[1:] + extended[:-1]) / 2))
     if given.lat_bounds is not None:
         height = _trusted(np.abs(_sine(given.lat_bounds[rows, 1]) - _sine(given.lat_bounds[rows, 0])), height)
 

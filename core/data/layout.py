@@ -22,7 +22,10 @@ _UNIT = re.compile(
 )
 _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average|std\.? ?dev\.?):?", re.IGNORECASE)
 _NOTE = re.compile(r"(sources?|notes?)\b|\*|.*: |(\S+ ){5}", re.IGNORECASE)
-_CORNER = re.compile(r"(tax(on|a)|species|names?|samples?|sites?|depth|age|id|code|variable|year)(\W.*|_.*)?", re.I)
+_CORNER = re.compile(
+    r"(tax(on|a)|species|names?|samples?|sites?|depth|age|id|code|variable|years?|time|date)(\W.*|_.*)?", re.I
+)
+_SPOILT_NUMBER = re.compile(r"#.*|-?inf|(\w+ )?\W{0,2}\d[\d.,]*\W*", re.IGNORECASE)
 _RULE = re.compile(r"[-=_+| ]+")
 
 
@@ -57,7 +60,12 @@ class _Rows:
         self.labelled = words[:, self.first_column]
         self.fits = (self.figures > 0) & (self.figures >= self.words)
         if self.aligned:
-            self.fits &= sheet.widths == self.width
+            # A row of numbers is data whatever its length, except NOAA's opening line of first and last year.
+            only_numbers = figures[:, 0] & ~words.any(axis=1) & (self.filled > 1)
+            only_numbers[0] &= sheet.widths[0] > 2 or sheet.values[0, 0] not in sheet.values[1:2, 0]
+            self.fits = (self.fits & (sheet.widths == self.width)) | only_numbers
+        elif self.numeric[self.first_column]:
+            self.fits |= figures[:, self.first_column] & (sheet.widths >= self.width) & (self.filled > 1)
         commented = np.searchsorted([line for line, _ in sheet.comments], sheet.lines)
         self.after_gap = np.diff(sheet.lines - commented, prepend=0) > 1
 
@@ -66,7 +74,9 @@ class _Rows:
 
     def is_units(self, row: int) -> bool:
         cells = [cell for cell in self.cells(row) if cell]
-        known = sum(bool(_UNIT.fullmatch(cell)) for cell in cells)
+        known = sum(len(cell) < 40 and bool(_UNIT.fullmatch(cell)) for cell in cells)
+        if cells[0].lower() == "year" and not _CORNER.fullmatch(self.sheet.text[row - 1, self.first_column]):
+            return False  # 'Year, Index' below a title
         return not self.fits[row] and known > len(cells) / 2
 
     def is_rule(self, row: int) -> bool:
@@ -80,9 +90,9 @@ def find_layout(sheet: Sheet) -> Layout:
     start = first if header_row is None else header_row + 1
     skipped = dict.fromkeys(range(first if header_row is None else header_row), "above the table")
     units: list[str] = []
-    while start < first and rows.numeric.any() and (rows.is_rule(start) or rows.is_units(start)):
-        skipped[start] = "a rule" if rows.is_rule(start) else "units"
-        units = units if rows.is_rule(start) else rows.cells(start)
+    while start < first and (reason := _subheading(rows, start)):
+        skipped[start] = reason
+        units = rows.cells(start) if reason == "units" else units
         start += 1
     end = len(sheet.lines)
     while end > start + 1 and (reason := _footer(rows, end - 1, start)):
@@ -139,11 +149,11 @@ def _find_header(rows: _Rows, top: int, first: int) -> tuple[int | None, list[st
     return None, []
 
 
-def _header_rank(rows: _Rows, row: int) -> tuple[int, int]:
-    cells = rows.cells(row)
-    distinct = len(set(cells[1:]) - {""})
+def _header_rank(rows: _Rows, row: int) -> tuple[int, bool, int]:
+    names = set(rows.cells(row)[1:]) - {""}
+    sound = not any(_SPOILT_NUMBER.fullmatch(name[:40]) for name in names)
     # Of equals, the last heads a table of numbers; but labelled rows may begin with rows of text.
-    return distinct, row if rows.numeric[rows.first_column] or rows.columns <= 2 else -row
+    return len(names), sound, row if rows.numeric[rows.first_column] or rows.columns <= 2 else -row
 
 
 def _aligned_names(rows: _Rows, row: int) -> list[str]:
@@ -166,9 +176,10 @@ def _is_numeric_header(rows: _Rows, row: int) -> bool:
         return True
     if rows.numeric[column]:
         return False
-    steps = np.diff(sheet.values[row][sheet.kinds[row] >= PLAIN])
-    ordered = len(steps) >= 3 and ((steps > 0).all() or (steps < 0).all())
-    return bool(ordered or (_CORNER.fullmatch(corner) and not re.search(r"\d", corner)))
+    numbers = sheet.values[row][sheet.kinds[row] >= PLAIN]
+    ordered = len(numbers) > 3 and abs(np.sign(np.diff(numbers)).sum()) == len(numbers) - 1
+    serial = len(numbers) > 7 and len(set(numbers)) == len(numbers) and (numbers % 1 == 0).all()
+    return bool(ordered or serial or (_CORNER.fullmatch(corner) and not re.search(r"\d", corner)))
 
 
 def _header_in_comments(rows: _Rows, body: IntArray) -> list[str]:
@@ -182,6 +193,16 @@ def _header_in_comments(rows: _Rows, body: IntArray) -> list[str]:
         if len(names) == rows.width and read_cell(names[0])[0] < DATE:
             return names
     return []
+
+
+def _subheading(rows: _Rows, row: int) -> str:
+    if not rows.numeric.any():
+        return ""
+    if rows.is_rule(row):
+        return "a rule"
+    # Among years or depths, a row that starts with a word and holds no number can only describe the columns.
+    describes = rows.numeric[rows.first_column] and not rows.figures[row] and rows.filled[row] > 1
+    return "units" if rows.is_units(row) or describes else ""
 
 
 def _footer(rows: _Rows, row: int, start: int) -> str:

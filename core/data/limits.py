@@ -1,7 +1,13 @@
 """How much a visitor may upload. Files given by path are the user's own affair, and are held to none of this."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from core.errors import InputError
-from core.files import File
+
+if TYPE_CHECKING:  # importing it loads pandas, which the process that unpacks a workbook can do without
+    from core.files import File
 
 MEGABYTE = 10**6
 

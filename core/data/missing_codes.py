@@ -7,7 +7,7 @@ import numpy as np
 
 from core.arrays import BoolArray, FloatArray
 
-CUSTOMARY = (-99, -99.9, -99.99, -99.999, 99.9, 99.99, 999.9, 999.99, 999, 9999, 9999.9, 99999)
+CUSTOMARY: tuple[float, ...] = (-99, -99.9, -99.99, -99.999, 99.9, 99.99, 999.9, 999.99, 999, 9999, 9999.9, 99999)
 CUSTOMARY += (-999, -999.9, -999.99, -999.999, -9999, -9999.9, -9999.99, -99999, -32767, -32768)
 # These could be true values, so they count only where they fill out the first or last year of a table of months.
 PADDING = (-10, -9.9, -9.99, -9.999)
@@ -22,7 +22,9 @@ def declared_codes(notes: Iterable[str]) -> set[float]:
     >>> sorted(declared_codes(["SOI, missing value -99.99", "-9.9", "1990", "missing 3 years"]))
     [-99.99, -9.9]
     """
-    found = (DECLARATION.search(note) or re.fullmatch(r"(-9[\d.]*|9[9.]+0*)", note.strip()) for note in notes)
+    found = (
+        DECLARATION.search(note[:500]) or re.fullmatch(r"(-9[\d.]*|9[9.]+0*)", note.strip()[:20]) for note in notes
+    )
     return {float(match[1]) for match in found if match and re.match("-|99", match[1])}
 
 

@@ -20,23 +20,27 @@ Dataset = Any
 Variable = Any
 
 
-def _start(file: File) -> bytes:
+def first_bytes(file: File) -> bytes:
+    """Enough of a file to tell its format."""
     if isinstance(file.content, bytes):
-        return file.content[:8]
-    with file.content.open("rb") as stream:
-        return stream.read(8)
+        return file.content[:100]
+    try:
+        with file.content.open("rb") as stream:
+            return stream.read(100)
+    except OSError as error:
+        raise InputError(f"{file.name}: it cannot be opened ({error.strerror}).") from None
 
 
 def is_netcdf(file: File) -> bool:
-    return _start(file).startswith((*CLASSIC_STARTS, HDF5_START))
+    return first_bytes(file).startswith((*CLASSIC_STARTS, HDF5_START))
 
 
 def check_netcdf(file: File) -> None:
     """Call this once before a file is first opened."""
-    limits.check_bytes(file, file.size, limits.MAX_UPLOAD_BYTES)
     if not is_netcdf(file):
         what = "is empty" if not file.size else "is not NetCDF"
         raise InputError(f"{file.name}: this file {what}. A field is needed here, as an uncompressed .nc file.")
+    limits.check_bytes(file, file.size, limits.MAX_UPLOAD_BYTES)
     if isinstance(file.content, bytes) and file.content.startswith(HDF5_START):
         with NETCDF_LOCK, _explained(file):
             _refuse_outside_references(file, file.content)

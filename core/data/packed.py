@@ -4,6 +4,8 @@ A few crafted or damaged bytes can make their libraries ask for any amount of me
 unpacked by a child process with a cap on both memory and time, which is this module run as a script.
 """
 
+from __future__ import annotations
+
 import bz2
 import contextlib
 import gzip
@@ -17,12 +19,15 @@ import warnings
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, cast
 
 from core.data import limits
 from core.data.wording import listed, quoted
 from core.errors import InputError
-from core.files import File
+
+if TYPE_CHECKING:
+    from core.files import File
 
 CHILD_BYTES = 1500 * limits.MEGABYTE
 CHILD_SECONDS = 120
@@ -146,7 +151,7 @@ def _serve_parent() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (CHILD_BYTES, CHILD_BYTES))
     name, content = json.loads(sys.stdin.buffer.readline()), sys.stdin.buffer.read()
     try:
-        print(json.dumps(_unpack_here(File(name, content), content)))
+        print(json.dumps(_unpack_here(cast("File", SimpleNamespace(name=name, content=content)), content)))
     except InputError as error:
         print(json.dumps(str(error)))
 

@@ -56,12 +56,13 @@ def read_pieces(file: File, wanted: str | None, grids: dict[bytes, Grid]) -> lis
         lon, lat = _position_of(file, dataset, variable)
         space = tuple(name for name in variable.dimensions if name in lon.dimensions + lat.dimensions)
         limits.check_limit(file, math.prod(variable.shape), limits.MAX_FIELD_VALUES, "values")
-        limits.check_limit(file, time.size, limits.MAX_TIME_STEPS, "time steps")
         storage = _storage(file, variable, time.dimensions[0], space)
         limits.check_limit(file, math.prod(storage.shape), limits.MAX_GRID_CELLS, "grid cells")
         members = _members(file, dataset, variable, (*time.dimensions, *space))
+        limits.check_limit(file, time.size * len(members), limits.MAX_TIME_STEPS, "time steps")
         coordinates = _coordinates(file, dataset, lon, lat, space)
-        clock = as_floats(time[:]), bounds_of(dataset, time), attribute(time, "units"), attribute(time, "calendar")
+        time_units = attribute(time, "units") or ("year" if time.name.lower().startswith("year") else "")
+        clock = as_floats(time[:]), bounds_of(dataset, time), time_units, attribute(time, "calendar")
         hint = attribute(dataset, "frequency")
         model, scenario, member = identify(file.name, dataset, variable)
         name, stored_units = _cmip_name(variable.name), attribute(variable, "units", "unit")
@@ -183,7 +184,7 @@ def _members(file: File, dataset: Dataset, variable: Variable, known: tuple[str,
     axis = long[-1]
     if len(long) > 1 or not _MEMBER_AXIS.fullmatch(axis) or not 0 < extra[axis] <= 1000:
         raise InputError(
-            f"{file.name}: {quoted(variable.name)} has {extra[axis]} values along {quoted(axis)} for each cell and time. "
+            f"{file.name}: {quoted(variable.name)} has {extra[axis]} values along {quoted(axis)} in each cell. "
             "Select one of them, and save the file again."
         )
     labels = dataset.variables.get(axis)

@@ -90,9 +90,8 @@ def _read(file: File) -> Series:
     facts = [
         f"{quoted(column)} holds {role}" for column, role in times.roles.items() if role not in ("years", "months")
     ]
-    facts += [f"Units: {listed(f'{name} {table.units[name]}' for name in names if name in table.units)}"] * any(
-        name in table.units for name in names
-    )
+    if units := [f"{name} {table.units[name]}" for name in names if name in table.units]:
+        facts.append(f"Units: {listed(units)}")
     if months:
         unused = {table.frame.columns[position]: "not a month" for position in others if position not in months}
         values = values.reshape(-1, 1)
@@ -108,7 +107,7 @@ def _read(file: File) -> Series:
     for code, count in zip(*np.unique(values[coded], return_counts=True), strict=True):
         left_out.append(f"{counted(count, 'value')} of {code:g}: a code for missing data")
     values[coded] = np.nan
-    empty = np.isnan(values).all(axis=0)
+    empty = np.isfinite(values).sum(axis=0) == 0
     unused |= {name: "no values" for name, is_empty in zip(names, empty, strict=True) if is_empty}
     if empty.all():
         raise InputError(f"{file.name}: there is no column of numbers beside {listed(map(quoted, times.roles))}.")
@@ -136,7 +135,10 @@ def _refuse_years_across(table: Table) -> None:
 
 def _refuse_repeats(table: Table, times: Times) -> None:
     column = table.position(next(iter(times.roles)))
-    stamps = pd.Index((times.year * 13 + times.month) * 32 + times.day)
+    stamps = pd.Index(times.year * 13 + times.month)
+    if stamps.nunique() > len(stamps) / 2:  # about a row a month, so two days of one month are a repeat too
+        times = replace(times, day=np.zeros_like(times.day))
+    stamps = stamps * 32 + times.day
     if not stamps.is_unique:
         row = int(stamps.duplicated().argmax())
         earlier = table.lines[(stamps == stamps[row]).argmax()]
@@ -168,15 +170,25 @@ def _ends_in_mean(values: FloatArray) -> bool:
 def _series_columns(table: Table, others: list[int]) -> tuple[list[int], dict[str, str]]:
     """The positions of the series, and why each other column is none. A word among numbers is an error, later."""
     numbers, words = (table.kinds >= PLAIN).sum(axis=0), np.isin(table.kinds, (TEXT, DATE)).sum(axis=0)
-    unused = {table.frame.columns[position]: "text" for position in others if words[position] > numbers[position]}
+    unused = {
+        table.frame.columns[position]: "text"
+        for position in others
+        if words[position] > numbers[position] and not _holds_measures(table, position)
+    }
     if 0 in others and not table.header[0] and (np.diff(table.values[:, 0]) > 0).all():
         unused[table.frame.columns[0]] = "row numbers"
     return [position for position in others if table.frame.columns[position] not in unused], unused
 
 
+def _holds_measures(table: Table, position: int) -> bool:
+    """Cells such as '0.5 K' or '(0.5)' are meant as a series, and should not be passed over as text."""
+    cells = table.cells[:, position][table.kinds[:, position] == TEXT][:20].tolist()
+    return bool(cells) and all(re.fullmatch(r"[-+(<>~]{0,2}\d*[.,]\d+\D{1,8}", cell) for cell in cells)
+
+
 def _without_declarations(names: list[str]) -> list[str]:
     """NOAA's CSV files state their missing value, and a link, inside the column's name."""
-    short = [DECLARATION.split(name)[0].strip(" (,;") or name for name in names]
+    short = [DECLARATION.split(name[:500])[0].strip(" (,;") or name for name in names]
     return short if len(set(short)) == len(short) else names
 
 

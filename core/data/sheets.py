@@ -11,6 +11,7 @@ import pandas as pd
 from core.arrays import FloatArray, IntArray
 from core.data import limits, packed
 from core.data.delimited import Line, Row, decode, split_text
+from core.data.netcdf_access import first_bytes
 from core.data.spelling import EMPTY, read_cell, tidy
 from core.errors import InputError
 from core.files import File
@@ -48,8 +49,7 @@ class Sheet:
 
 
 def read_sheet(file: File) -> Sheet:
-    if isinstance(file.content, bytes):
-        _refuse_other_formats(file, file.content)
+    _refuse_other_formats(file, first_bytes(file))
     limits.check_bytes(file, file.size, limits.MAX_TABLE_BYTES, "MB as a table")
     content = packed.decompress(file)
     _refuse_other_formats(file, content)
@@ -60,9 +60,9 @@ def read_sheet(file: File) -> Sheet:
         comments = [(line, " ".join(row).strip()) for line, row in numbered if _is_comment(row)]
         rows, separator, start = (row for row in numbered if not _is_comment(row[1])), "", []
     else:
-        decoded = decode(file, content) if content else ""
+        decoded = decode(file, content)
         rows, comments, separator = split_text(file, decoded)
-        start, left_out = decoded[:50_000].splitlines(), []
+        start, left_out = re.split(r"\r*\n|\r", decoded[:50_000]), []
 
     blocks = list(_read_blocks(file, rows))
     if not any(block[3].any() for block in blocks):

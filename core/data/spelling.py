@@ -12,7 +12,7 @@ from core.arrays import FloatArray, IntArray
 # 1.234 and 1,234 do not, and wait for `settle_marks`, which leaves UNCLEAR those that nothing decides.
 EMPTY, MISSING, TEXT, DATE, PLAIN, POINT, COMMA, POINT_OR_THOUSANDS, COMMA_OR_THOUSANDS, UNCLEAR = range(10)
 
-MONTH_NAMES = ("january", "february", "march", "april", "may", "june")
+MONTH_NAMES: tuple[str, ...] = ("january", "february", "march", "april", "may", "june")
 MONTH_NAMES += ("july", "august", "september", "october", "november", "december")
 
 _MISSING = re.compile(r"[-+]?nan|<?n[./]?[ad]\.?>?|#n/a|#nv|null|none|missing|nat|\*+|-{1,3}|[.?]", re.IGNORECASE)
@@ -87,7 +87,8 @@ def settle_marks(kinds: IntArray, values: FloatArray, separator: str) -> None:
     doubtful = (kinds == PLAIN).any(axis=0) & (separator == ";")
     usual = np.where(commas.any(axis=0), {",": 1, ";": -1}.get(separator, 0), np.where(doubtful, 0, 1))
     mark = np.where(mark == 0, usual, mark)
-    points &= bool(separator)  # a workbook or an R file stores numbers, not their spelling
+    if not separator:  # in a workbook, 1.234 may be a stored number even beside text with decimal commas
+        mark[(mark < 0) & points.any(axis=0)] = 0
     thousands = (points & (mark < 0)) | (commas & (mark > 0))
     values[thousands] = np.round(values[thousands] * 1000)
     unclear = (points | commas) & (mark == 0)

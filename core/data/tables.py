@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -25,9 +26,13 @@ def name_key(text: object) -> str:
 
     >>> name_key("Quercus.ilex-type") == name_key(" quercus ilex Type")
     True
+    >>> name_key("1.21") == name_key("1-21") != name_key("12.1")
+    True
     """
     letters = unicodedata.normalize("NFKD", str(text)).casefold()
-    return "".join(filter(str.isalnum, letters)) or letters.strip()
+    words = re.findall(r"[^\W_]+", letters)
+    # A break between two digits stays: lake 1.21 is not lake 12.1.
+    return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(words)).replace(" ", ".") or letters.strip()
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,16 +57,22 @@ class Table:
     @property
     def metadata(self) -> dict[str, str]:
         """The preamble's lines of the form `#Key: value`."""
-        pairs = (re.match(r"[#%\s]*([^:]+?)\s*:\s*(.*?)[,;\s]*$", line.strip('"')) for line in self.preamble)
-        return {pair[1]: pair[2] for pair in pairs if pair}
+        pairs = (line.strip('#%",; \t').partition(":") for line in self.preamble)
+        return {key.strip(): value.strip() for key, colon, value in pairs if colon}
+
+    @cached_property
+    def _columns_by_key(self) -> dict[str, list[str]]:
+        columns = defaultdict(list)
+        for column in self.frame.columns:
+            columns[name_key(column)].append(column)
+        return columns
 
     def find(self, *names: str) -> str | None:
         """The column with the first of these names that the table has, ignoring case, spacing and punctuation."""
         for name in names:
             if name in self.frame.columns:
                 return name
-            key = name_key(name)
-            matches = [column for column in self.frame.columns if name_key(column) == key]
+            matches = self._columns_by_key.get(name_key(name), [])
             if len(matches) > 1:
                 raise InputError(f"{self.name}: {quoted(name)} could be {listed(map(quoted, matches))}. Rename one.")
             if matches:
@@ -94,7 +105,7 @@ class Table:
         chosen = np.ix_(np.asarray(rows, int), np.asarray(columns, int))
         wrong = np.isin(self.kinds[chosen], NOT_NUMBERS)
         if wrong.any():
-            down, across = np.unravel_index(wrong.argmax(), wrong.shape)
+            down, across = divmod(int(wrong.argmax()), len(columns))
             row, column = rows[down], columns[across]
             problem = "is not a number. Correct it, or leave the cell empty."
             if self.kinds[row, column] == UNCLEAR:
@@ -156,7 +167,7 @@ def _distinct_names(header: list[str]) -> list[str]:
 
 
 def _frame(names: list[str], cells: np.ndarray, kinds: IntArray, values: FloatArray) -> pd.DataFrame:
-    is_text = np.isin(kinds, NOT_NUMBERS).any(axis=0)
+    is_text = np.isin(kinds, NOT_NUMBERS).sum(axis=0) > 0
     is_text[0] |= any(re.match(r"0\d", cell) for cell in cells[:, 0][kinds[:, 0] == PLAIN].tolist())
     labels = np.array(names, dtype=object)
     # Two blocks, since a frame built column by column is slow with thousands of them.
