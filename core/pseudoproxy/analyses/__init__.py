@@ -1,0 +1,1 @@
+"""The public analyses, each `(settings, files) -> Dataset`."""

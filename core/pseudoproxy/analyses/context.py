@@ -1,0 +1,87 @@
+"""The real northern reconstruction among the published one and the paper's two models."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from core.files import Files
+from core.pseudoproxy import sources
+from core.pseudoproxy.analyses.shared import along, early_scores, finish, series_range
+from core.pseudoproxy.diagnostics import (
+    LAGS,
+    LITTLE_ICE_AGE,
+    PRESENT,
+    amplitude,
+    covered_events,
+    loess,
+    mean_over,
+    middle,
+    peak_cooling,
+    superposed_epochs,
+)
+from core.pseudoproxy.ensembles import check_effort, ensemble, seconds_needed
+from core.pseudoproxy.periods import within
+from core.pseudoproxy.scope import has_records, in_each_hemisphere
+from core.pseudoproxy.settings import Settings
+from core.results import analysis, number, variable
+from core.stats.skill import correlation
+
+OURS, PUBLISHED = "This reconstruction", "N-TREND, published"
+SHARED_YEARS = (1000, 1849)  # HadCM3's series ends here, so no later reference period serves all
+FORCING_OF = {"CESM-LME": "GRA", "HadCM3": "CEA"}
+
+
+@analysis
+def records(settings: Settings, files: Files) -> xr.Dataset:
+    """Real northern proxies against the published N-TREND reconstruction and the CESM-LME and HadCM3 means."""
+    data = "yours" if settings.data == "yours" and has_records(settings, files) else "real"
+    own = in_each_hemisphere(settings.replace(data=data, hemisphere="north"), files)["north"]
+    check_effort([seconds_needed(own, files, real=True)])
+    made = ensemble(own, files, real=True)
+    years, median = made.years, middle(made.members)
+    others = {PUBLISHED: sources.published_ntrend()} | sources.model_means()
+    series = {OURS: median} | {name: other.reindex(years).to_numpy() for name, other in others.items()}
+    reference = within(years, SHARED_YEARS) & np.isfinite(median)
+
+    def describe(name: str, values: np.ndarray) -> xr.Dataset:
+        dates = sources.model_eruptions(FORCING_OF[name]) if name in FORCING_OF else sources.sigl_eruptions().index
+        events = covered_events(pd.Index(dates).to_numpy(), years, np.isfinite(values))
+        epochs = superposed_epochs(values, years, events, settings.detrend)
+        smooth = loess(values - np.nan_to_num(mean_over(values, reference)), settings.smoothing)
+        return xr.Dataset(
+            {
+                "temperature": variable("year", smooth, "Northern temperature against 1000-1849", "K"),
+                "epochs": variable("lag", epochs, "Temperature after eruptions", "K"),
+                "cooling": variable((), peak_cooling(epochs), "Cooling in years 0 and 1", "K"),
+                "eruptions": variable((), len(events), "Eruptions"),
+                "amplitude": variable((), amplitude(values, years, (LITTLE_ICE_AGE, PRESENT)), "Amplitude", "K"),
+                "correlation": variable((), correlation(values, median), "Correlation with this reconstruction"),
+            },
+            {"year": years, "lag": LAGS},
+        )
+
+    result = along("series", {name: describe(name, values) for name, values in series.items()})
+    level, target = np.nan_to_num(mean_over(median, reference)), made.targets[0]
+    shortfall = result.cooling.sel(series=list(FORCING_OF)).mean() - result.cooling.sel(series=OURS)
+    result = result.assign(
+        series_range(loess(made.members - level, settings.smoothing), "", OURS),
+        instrumental=variable("year", loess(target - level, settings.smoothing), "Instrumental record", "K"),
+        published_r=number(
+            float(result.correlation.sel(series=PUBLISHED)), "r with N-TREND", "1", "With Wilson et al. (2016), yearly."
+        ),
+        early_re=number(
+            early_scores(median, target, made, settings)[0],
+            "RE {}-{}".format(*settings.verification),
+            "1",
+            "Reduction of error of the ensemble median, outside the calibration.",
+        ),
+        warming=number(float(result.amplitude.sel(series=OURS)), "Amplitude", "K", "1950-1999 minus 1600-1649."),
+        missing_cooling=number(
+            float(shortfall), "Cooling short of models", "K", "The two models' volcanic cooling less the proxies'."
+        ),
+    )
+    notes = [
+        *made.notes,
+        "The published N-TREND series is for summer over land, which varies more than the annual mean.",
+    ]
+    return finish(result.transpose("year", ...), "temperature", notes)

@@ -1,0 +1,147 @@
+"""The response to forcing: volcanic cooling (Fig. 5) and scaling factors (Fig. 6)."""
+
+import numpy as np
+import xarray as xr
+
+from core.arrays import FloatArray, IntArray
+from core.errors import SettingError
+from core.files import Files
+from core.pseudoproxy import simulated, sources
+from core.pseudoproxy.analyses.shared import REAL, TRUTH, finish, line_up, series_range
+from core.pseudoproxy.diagnostics import (
+    LAGS,
+    covered_events,
+    middle,
+    peak_cooling,
+    quantiles,
+    quiet_events,
+    superposed_epochs,
+)
+from core.pseudoproxy.ensembles import Ensemble
+from core.pseudoproxy.periods import FEWEST_YEARS, within
+from core.pseudoproxy.scope import in_each_hemisphere
+from core.pseudoproxy.settings import Settings
+from core.pseudoproxy.tls import leave_one_out, resampled_factors, scaling_factor, unforced
+from core.pseudoproxy.worlds import World, world
+from core.results import analysis, number, variable
+from core.stats.noise import stream
+
+MONTE_CARLO_DRAWS = 300  # for each run
+MOST_RESAMPLED_MEMBERS = 100
+
+
+def eruption_years(settings: Settings, real: bool) -> IntArray:
+    """Each model is tested at the eruptions of its own forcing. The built-in dates are Sigl's, and need no download."""
+    if real and settings.data != "yours":
+        return sources.sigl_eruptions().index.to_numpy()
+    return np.array(sources.model_eruptions("GRA") if settings.data == "icesm" else list(simulated.ERUPTIONS))
+
+
+def usable_eruptions(made: Ensemble, events: IntArray) -> IntArray:
+    return covered_events(events, made.years, np.isfinite(made.members).any(axis=0))
+
+
+@analysis
+def volcanoes(settings: Settings, files: Files) -> xr.Dataset:
+    """Superposed epoch analysis of the great eruptions, against the same for years without one (Fig. 5)."""
+    lineup = line_up(settings, files)
+
+    def measure(title: str, side: str, made: Ensemble) -> xr.Dataset:
+        every = eruption_years(settings, title == REAL)
+        events = usable_eruptions(made, every)
+        if not events.size and title == lineup.focus:
+            raise SettingError(
+                "period" if settings.period else "data",
+                f"the years {made.years[0]} to {made.years[-1]} hold none of the great eruptions, "
+                f"which lie between {every[0]} and {every[-1]}.",
+            )
+        epochs = superposed_epochs(made.members, made.years, events, settings.detrend)
+        present, rng = np.isfinite(made.members).any(axis=0), stream(settings.seed, "quiet years")
+        draws = quiet_events(every, len(events), made.years, present, rng)
+        members = made.members[np.arange(len(draws)) % len(made.members)]
+        quiet = [superposed_epochs(members[at], made.years, draw, settings.detrend) for at, draw in enumerate(draws)]
+        chance = np.array(quiet or [np.full(len(LAGS), np.nan)])
+        return xr.Dataset(
+            series_range(epochs, "", "Temperature after eruptions", dim="lag")
+            | series_range(chance, "quiet_", "Temperature after years without one", dim="lag")
+            | {
+                "cooling": variable((), middle(peak_cooling(epochs)), "Cooling in years 0 and 1", "K"),
+                "chance": variable((), quantiles(peak_cooling(chance))[-1], "Cooling reached by chance, 95%", "K"),
+                "eruptions": variable((), len(events), "Eruptions"),
+            },
+            {"lag": variable("lag", LAGS, "Years from the eruption", "year")},
+        )
+
+    result = lineup.collect_each(measure)
+    for prefix, title, words in (
+        ("", lineup.focus, "Cooling"),
+        ("true_", TRUTH, "True cooling"),
+        ("real_", REAL, "Real cooling"),
+    ):
+        for side in lineup.hemispheres if title in lineup.entries else ():
+            value = float(result.cooling.sel(experiment=title, hemisphere=side))
+            help = f"{title}: the year of an eruption and the next, against the five before."
+            result[f"{prefix}cooling_{side}"] = number(value, f"{words}, {side}", "K", help)
+    dates = ["Your data is tested at the dates of Sigl et al. (2015)."] * (settings.data == "yours")
+    return finish(result, "median low high quiet_low quiet_high", [*lineup.notes, *dates])
+
+
+def _scaling_years(made: Ensemble, known: IntArray, settings: Settings) -> IntArray:
+    present = np.isfinite(made.members).all(axis=0) & np.isin(made.years, known)
+    years = made.years[present & within(made.years, settings.scaling_period)]
+    if len(years) < FEWEST_YEARS:
+        raise SettingError("scaling_period", f"it holds {len(years)} reconstructed years, and needs {FEWEST_YEARS}.")
+    return years
+
+
+def _fingerprint(model: World | None, run: int) -> tuple[IntArray, FloatArray, int, FloatArray]:
+    """Years, the forced response, how many runs it averages, and unforced variability. None stands for CESM-LME."""
+    if model is None:
+        table = sources.cesm_global_means()
+        runs = table.to_numpy().T
+        return table.index.to_numpy(), runs.mean(axis=0), len(runs), unforced(runs)
+    family = [other for other, name in enumerate(model.models) if name == model.models[run]]
+    if len(family) < 2:
+        raise SettingError("data", "a scaling factor needs two or more runs of a model, and your field has one.")
+    controls = unforced(model.truth[family]) if model.control is None else model.control[None]
+    family.remove(run)
+    return model.years, model.truth[family].mean(axis=0), len(family), controls
+
+
+@analysis
+def scaling(settings: Settings, files: Files) -> xr.Dataset:
+    """How much of the forced response each reconstruction keeps, by total least squares (Fig. 6)."""
+    lineup, sides = line_up(settings, files), in_each_hemisphere(settings, files)
+    borrows = REAL in lineup.entries or settings.data == "icesm"
+
+    def measure(title: str, side: str, made: Ensemble) -> xr.Dataset:
+        model = None if title == REAL or settings.data == "icesm" else world(sides[side], files)
+        runs, rows = np.unique(made.runs), []
+        for run in runs:
+            known, forced, count, controls = _fingerprint(model, run)
+            years = _scaling_years(made, known, settings)
+            forced, series = forced[years - known[0]], made.members[made.runs == run][:, years - made.years[0]]
+            some, rng = series[:MOST_RESAMPLED_MEMBERS], stream(settings.seed, "controls", run)
+            spread = resampled_factors(forced, some, count, controls, MONTE_CARLO_DRAWS // len(some), rng)
+            low, _, high = quantiles(spread.ravel())
+            rows.append((middle(scaling_factor(forced, series, count)), low, high))
+        names = {"factor": "Scaling factor", "low": "Its 5th percentile", "high": "Its 95th percentile"}
+        columns = zip(names.items(), np.transpose(rows), strict=True)
+        return xr.Dataset({name: variable("run", values, text) for (name, text), values in columns}, {"run": runs + 1})
+
+    result = lineup.collect_each(measure)
+    result["mean_factor"] = result.factor.mean("run").assign_attrs(long_name="Mean scaling factor", units="1")
+    for prefix, title, words in (("", lineup.focus, ""), ("true_", TRUTH, ", truth"), ("real_", REAL, ", real")):
+        for side in lineup.hemispheres if title in lineup.entries else ():
+            value = float(result.mean_factor.sel(experiment=title, hemisphere=side))
+            help = f"{title}: 1 means the model's full forced response, and 0 none of it."
+            result[f"{prefix}factor_{side}"] = number(value, f"Scaling, {side}{words}", "1", help)
+    notes = lineup.notes
+    if borrows:
+        whose = "the iCESM run is" if settings.data == "icesm" else "real proxies are"
+        notes = [*notes, f"For want of hemispheric means, {whose} scaled on the global mean of 13 CESM-LME runs."]
+        runs = sources.cesm_global_means().loc[slice(*settings.scaling_period)].to_numpy().T
+        for name, weighted, how in (("cesm_factor", True, "weighted"), ("cesm_factor_as_printed", False, "eq. 14")):
+            help = "Each real CESM-LME run scaled on the mean of the other twelve, which should give 1."
+            result[name] = number(leave_one_out(runs, weighted).mean(), f"CESM-LME check, {how}", "1", help)
+    return finish(result, "factor low high", notes)

@@ -1,0 +1,28 @@
+"""What the chosen data allows."""
+
+from contextlib import suppress
+from typing import Any
+
+from core.errors import ClimLensError
+from core.files import Files
+from core.pseudoproxy import own_fields, simulated, uploads
+from core.pseudoproxy.periods import MILLENNIUM, PAPER_CALIBRATION
+from core.pseudoproxy.settings import Settings
+from core.study import Options
+
+
+def options(settings: Settings, files: Files) -> Options:
+    runs = {"ipsl": 2, "icesm": 1}.get(settings.data, len(simulated.MODEL_OF_RUN))
+    choices, automatic = {}, dict[str, Any]()
+    if settings.hemisphere != "both":
+        automatic["calibration"] = PAPER_CALIBRATION[settings.hemisphere]
+    if settings.data != "yours":
+        automatic["period"] = MILLENNIUM
+    else:
+        with suppress(ClimLensError):  # the run itself says what is wrong with a file
+            if "target" in files:
+                names, automatic["target_column"] = uploads.target_columns(settings, files)
+                choices["target_column"] = {name: name for name in names}
+            if "field" in files:
+                runs = len(own_fields.temperature_runs(files))
+    return Options(choices, {"simulation": (1, runs)}, automatic)

@@ -1,0 +1,113 @@
+"""The user's gridded model runs, read a part at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+
+from core.arrays import BoolArray, IntArray
+from core.cache import stage
+from core.data.fields import Run, read_runs
+from core.data.wording import listed, spans
+from core.errors import InputError
+from core.files import Files
+from core.jobs import batches_of
+
+VALUES_AT_A_TIME = 10_000_000
+MOST_RUNS = 100
+
+
+def _joined(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    table = pd.concat(tables)
+    return table[~table.index.duplicated()].sort_index()
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """One member through its experiments, such as past1000 and then historical. Of overlapping ones the first counts."""
+
+    parts: tuple[Run, ...]
+
+    @property
+    def model(self) -> str:
+        return self.parts[0].model
+
+    @property
+    def notes(self) -> list[str]:
+        labels = listed(part.label for part in self.parts)
+        return [f"Joined into one run, the first counting where they overlap: {labels}."] * (len(self.parts) > 1)
+
+    def monthly(self, cells: IntArray) -> pd.DataFrame:
+        """A column a cell, indexed by months since January of year 0."""
+        means = (part.monthly(cells) for part in self.parts)
+        return _joined([pd.DataFrame(mean.values, mean.year.values * 12 + mean.month.values - 1) for mean in means])
+
+    def _seams(self, cells: IntArray, first_month: int) -> list[pd.DataFrame]:
+        """A year that starts in May and spans two experiments is whole in neither: take its two calendar years."""
+        seams = []
+        for before, after in zip(self.parts, self.parts[1:], strict=False) if first_month > 1 else ():
+            year, late = before.years[-1], (first_month - 1) / 12
+            if year + 1 in after.years:
+                sides = before.annual(1, cells, [year]).values, after.annual(1, cells, [year + 1]).values
+                seams.append(pd.DataFrame((1 - late) * sides[0] + late * sides[1], [year]))
+        return seams
+
+    def annual(self, cells: IntArray, first_month: int) -> pd.DataFrame:
+        means = (part.annual(first_month, cells) for part in self.parts)
+        return _joined([*(pd.DataFrame(m.values, m.year.values) for m in means), *self._seams(cells, first_month)])
+
+    def area_mean(self, cells: IntArray, first_month: int) -> tuple[pd.Series, BoolArray]:
+        """The mean over those of `cells` that have values, and which cells always do."""
+        area, whole, means = self.parts[0].area[cells], np.ones(len(cells), bool), []
+
+        def add(block: pd.DataFrame) -> None:
+            present = block.notna()
+            whole[~present.all().to_numpy()] = False
+            means.append((block.fillna(0) @ area / (present @ area)).to_frame())
+
+        for part in self.parts:
+            years = np.arange(part.years[0] - 1, part.years[-1] + 1)
+            for batch in batches_of(max(2, VALUES_AT_A_TIME // len(cells)), len(years)):
+                block = part.annual(first_month, cells, years[batch])
+                add(pd.DataFrame(block.values, block.year.values))
+        for seam in self._seams(cells, first_month):
+            add(seam)
+        return _joined(means)[0], whole
+
+
+@stage()
+def simulations(files: Files, name: str) -> list[Simulation]:
+    """The runs of one input, all of one variable and on one grid."""
+    runs = read_runs(files.all(name))
+    for run in runs:
+        if not len(run.years):
+            raise InputError(f"{run.files[0]}: there is no whole year in it. Add the run's other files.")
+        if run.variable != runs[0].variable:
+            raise InputError(f"'{name}' takes one variable, not both {runs[0].variable} and {run.variable}.")
+        if not np.array_equal([run.lon, run.lat], [runs[0].lon, runs[0].lat]):
+            raise InputError(f"{runs[0].files[0]} and {run.files[0]} have different grids. Give one model at a time.")
+    runs.sort(key=lambda run: (run.model, run.member, run.years[0]))
+    members = [Simulation(tuple(parts)) for _, parts in groupby(runs, lambda run: (run.model, run.member))]
+    if len(members) > MOST_RUNS:
+        raise InputError(f"'{name}' holds {len(members)} runs; at most {MOST_RUNS} can be used.")
+    return members
+
+
+def temperature_runs(files: Files) -> list[Simulation]:
+    runs = simulations(files, "field")
+    first = runs[0].parts[0]
+    if first.units not in ("degC", ""):
+        raise InputError(f"{first.files[0]}: 'field' takes a temperature, not {first.variable} in {first.units}.")
+    return runs
+
+
+def shared_years(means: Sequence[pd.Series], named: Run) -> pd.DataFrame:
+    """The runs' series side by side, over the unbroken years that all have."""
+    table = pd.concat(means, axis=1).dropna().sort_index()
+    if table.empty:
+        raise InputError(f"{named.files[0]}: the runs of the field have no year in common.")
+    if table.index[-1] - table.index[0] >= len(table):
+        raise InputError(f"{named.files[0]}: the field has gaps; it holds {spans(table.index)}. Add the missing files.")
+    return table

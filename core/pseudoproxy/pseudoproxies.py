@@ -1,0 +1,97 @@
+"""From a world and a network to each member's pseudoproxies."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from core.arrays import FloatArray, IntArray
+from core.errors import SettingError
+from core.files import Files
+from core.pseudoproxy.grown import growing_network, grown_proxies
+from core.pseudoproxy.networks import model_network
+from core.pseudoproxy.noise import Recipe, add_noise, recipe, snr_from_correlation, target_snr
+from core.pseudoproxy.periods import calibration_rows
+from core.pseudoproxy.settings import Settings
+from core.pseudoproxy.worlds import temperatures, world
+from core.stats.noise import stream
+
+CANDIDATE_CELLS = 1500  # random sites come from at most this many, so that a large field is read once
+IGNORED = 2.0  # as a lag-1 coefficient to aim at
+
+
+class Pseudoproxies(NamedTuple):
+    run: int
+    cells: IntArray
+    values: FloatArray  # year, site; removed sites included
+    recipe: Recipe
+
+
+class Sampler:
+    """Makes any member's pseudoproxies. Each depends on the seed and the member's number alone."""
+
+    def __init__(self, settings: Settings, files: Files) -> None:
+        self.settings, self.files = settings, files
+        self.grown = settings.data == "yours" and settings.proxy_models
+        if settings.noise == "target" and (settings.data == "icesm" or self.grown):
+            raise SettingError("noise", "TargetCor averages temperatures, which proxy-system series are not.")
+        if settings.random_sites and self.grown:
+            raise SettingError("random_sites", "proxy system models need the sites of real archives.")
+        self.world = world(settings, files)
+        self.sites = (growing_network if self.grown else model_network)(settings, files)
+        self.calibration = calibration_rows(self.world.years, self.world.truth[0], settings)
+        self.present = np.ascontiguousarray(self.sites.present.values)
+        self._site = {name: self.sites[name].values for name in self.sites.data_vars}
+        if settings.simulation > len(self.world.truth):
+            raise SettingError("simulation", f"this data has {len(self.world.truth)} runs.")
+        self.candidates = np.flatnonzero(self.world.area)
+        self._chance = self.world.area[self.candidates] / self.world.area.sum()
+        if len(self.candidates) > CANDIDATE_CELLS:
+            self.candidates = np.sort(stream(0, "candidates").choice(self.candidates, CANDIDATE_CELLS, p=self._chance))
+            self._chance = np.full(CANDIDATE_CELLS, 1 / CANDIDATE_CELLS)
+        self._signals: dict[int, FloatArray] = {}
+
+    def run_of(self, member: int) -> int:
+        return (self.settings.simulation - 1 + member * self.settings.pool_runs) % len(self.world.truth)
+
+    def signal(self, run: int) -> FloatArray:
+        """The series at the sites, or at all candidates if sites are random."""
+        if run not in self._signals:
+            cells = tuple((self.candidates if self.settings.random_sites else self._site["cell"]).tolist())
+            if self.grown:
+                grown = grown_proxies(self.settings, self.files, run)
+                self._signals[run] = grown[self.sites.site.values].to_numpy()
+            else:
+                self._signals[run] = temperatures(self.settings, self.files, run, cells)
+        return self._signals[run]
+
+    def __call__(self, member: int) -> Pseudoproxies:
+        settings, run, cells = self.settings, self.run_of(member), self._site["cell"]
+        signal = self.signal(run)
+        if settings.random_sites:
+            rng = stream(settings.seed, f"sites {settings.hemisphere}", member)
+            drawn = rng.choice(len(self.candidates), len(cells), p=self._chance)
+            cells, signal = self.candidates[drawn], signal[:, drawn]
+        rng = stream(settings.seed, f"noise {settings.hemisphere}", member)
+        return Pseudoproxies(run, cells, *self.degrade(signal, run, self.present, self._site, rng))
+
+    def degrade(
+        self, signal: FloatArray, run: int, present: np.ndarray, quality: dict, rng: np.random.Generator
+    ) -> tuple[FloatArray, Recipe]:
+        """Add the chosen noise to `signal`, for sites of the given `quality`."""
+        settings, rows, truth = self.settings, self.calibration, self.world.truth[run]
+        signal, count = np.ascontiguousarray(signal, float), signal.shape[1]
+        if settings.noise == "none":
+            nothing = np.zeros(count)
+            return np.where(present, signal, np.nan), Recipe(signal, nothing, nothing, nothing > 0, nothing > 0)
+        if settings.noise == "target":
+            signal = (signal - signal[rows].mean(axis=0) + truth[:, None]) / 2  # eq. 10
+            snr = target_snr(signal[rows], truth[rows], quality["target_correlation"])
+        elif settings.noise == "real":
+            snr = snr_from_correlation(quality["correlation"])
+        else:
+            snr = np.full(count, settings.snr)
+        made_of = recipe(signal, rows, snr, settings.redness, quality["memory"])
+        centred = truth[rows] - truth[rows].mean()
+        aims = quality["target_correlation"], quality["memory"] if settings.redness is None else np.full(count, IGNORED)
+        draws = settings.draws if settings.noise == "target" else 1
+        return add_noise(made_of, present, rows, centred / np.linalg.norm(centred), *aims, draws, rng), made_of

@@ -1,0 +1,119 @@
+"""Model worlds: a field to sample, and the hemispheric mean that a reconstruction should find."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.arrays import FloatArray, IntArray
+from core.cache import stage
+from core.data.builtin import builtin_dataset
+from core.errors import InputError, SettingError
+from core.files import Files
+from core.pseudoproxy import own_fields, simulated, sources
+from core.pseudoproxy.periods import chosen_years, within
+from core.pseudoproxy.settings import WORLD, Settings
+from core.pseudoproxy.sites import in_hemisphere
+from core.stats.sphere import EARTH_RADIUS_KM
+
+REFERENCE_YEARS = (1961, 1990)
+WHOLE_HEMISPHERE = 0.9
+REACH_IN_CELLS = 1.5
+
+
+@dataclass(frozen=True)
+class World:
+    years: IntArray
+    truth: FloatArray  # run, year
+    lon: FloatArray
+    lat: FloatArray
+    area: FloatArray  # of each cell that counts towards the truth; zero for the rest
+    sample: Callable[[int, IntArray], FloatArray]  # run, cells -> (year, cell)
+    models: tuple[object, ...]  # of each run; runs of one model share a forced response
+    control: FloatArray | None = None  # the truth of a run without forcing
+    reach_km: float = np.inf  # a site farther than this from every cell lies outside the field
+    notes: tuple[str, ...] = ()
+
+
+def _cell_areas(lat: FloatArray, hemisphere: str) -> FloatArray:
+    area = np.cos(np.radians(lat)) * in_hemisphere(lat, hemisphere)
+    return area / area.sum()
+
+
+def _millennium(hemisphere: str) -> World:
+    loadings, area = simulated.patterns().loadings, _cell_areas(simulated.LAT, hemisphere)
+    to_mean = loadings @ area.astype(np.float32)
+    means = np.array([simulated.drivers(run) @ to_mean for run in range(simulated.CONTROL + 1)], float)
+
+    def sample(run: int, cells: IntArray) -> FloatArray:
+        return simulated.drivers(run) @ loadings[:, cells]
+
+    models = simulated.MODEL_OF_RUN
+    return World(simulated.YEARS, means[:-1], simulated.LON, simulated.LAT, area, sample, models, means[-1])
+
+
+def _ipsl(hemisphere: str) -> World:
+    field = builtin_dataset("ipsl").tas.sel(run=["historical_r1", "historical_r2"]).dropna("year")
+    lon, lat = (axis.ravel() for axis in np.meshgrid(field.lon, field.lat))
+    values, area = field.values.reshape(*field.shape[:2], -1), _cell_areas(lat, hemisphere)
+    note = "The IPSL runs start in 1850 and hold calendar years, in the south too."
+    return World(
+        field.year.values, values @ area, lon, lat, area, lambda run, at: values[run][:, at], (0, 0), notes=(note,)
+    )
+
+
+def _icesm(hemisphere: str) -> World:
+    if hemisphere == "south":
+        raise SettingError("hemisphere", "the iCESM series come with a northern mean only.")
+    run = sources.icesm()
+    note = (
+        f"Each site takes the nearest of {run.sizes['cell']} northern iCESM series, which proxy system models made. "
+        "The run's southern mean is not available."
+    )
+    places = run.lon.values, run.lat.values, np.ones(run.sizes["cell"])
+    values = run.series.values
+    return World(run.year.values, run.truth.values[None], *places, lambda _, at: values[:, at], (0,), notes=(note,))
+
+
+def _own(files: Files, hemisphere: str) -> World:
+    runs, first_month = own_fields.temperature_runs(files), sources.FIRST_MONTH[hemisphere]
+    grid = runs[0].parts[0]
+    inside = np.flatnonzero(in_hemisphere(grid.lat, hemisphere))
+    if not inside.size:
+        raise SettingError("hemisphere", f"your field has no cell in the {hemisphere}.")
+    means, whole = zip(*(run.area_mean(inside, first_month) for run in runs), strict=True)
+    truth, cells = own_fields.shared_years(means, grid), inside[np.all(whole, axis=0)]
+    if not cells.size:
+        raise InputError(f"{grid.files[0]}: no cell in the {hemisphere} has a value in every year.")
+    years, share = truth.index.to_numpy(), 2 * grid.area[cells].sum()
+    notes = [note for run in runs for note in run.notes]
+    if share < WHOLE_HEMISPHERE:
+        notes.append(f"The field covers {100 * share:.2g}% of the {hemisphere}; the truth is the mean of that part.")
+    reach = REACH_IN_CELLS * EARTH_RADIUS_KM * np.sqrt(4 * np.pi * grid.area[cells].max())
+
+    def sample(run: int, at: IntArray) -> FloatArray:
+        return runs[run].annual(cells[at], first_month).loc[years].to_numpy()
+
+    places, models = (grid.lon[cells], grid.lat[cells], grid.area[cells]), tuple(run.model for run in runs)
+    return World(years, truth.to_numpy().T, *places, sample, models, reach_km=reach, notes=tuple(notes))
+
+
+@stage(*WORLD)
+def world(settings: Settings, files: Files) -> World:
+    """One hemisphere's world over the chosen years, its truth as anomalies from 1961-1990 if it reaches them."""
+    if settings.data == "real":
+        raise SettingError("data", "this needs a model, where the truth is known. Choose the simulated millennium.")
+    if settings.data == "yours" and "field" in files:
+        whole = _own(files, settings.hemisphere)
+    else:
+        whole = {"ipsl": _ipsl, "icesm": _icesm}.get(settings.data, _millennium)(settings.hemisphere)
+    reference = within(whole.years, REFERENCE_YEARS)
+    anomalies = whole.truth - whole.truth[:, reference if reference.any() else slice(None)].mean(axis=1, keepdims=True)
+    years = chosen_years(whole.years, settings)
+    rows = years - whole.years[0]
+    return replace(whole, years=years, truth=anomalies[:, rows], sample=lambda run, at: whole.sample(run, at)[rows])
+
+
+@stage(*WORLD)
+def temperatures(settings: Settings, files: Files, run: int, cells: tuple[int, ...]) -> FloatArray:
+    return world(settings, files).sample(run, np.array(cells))

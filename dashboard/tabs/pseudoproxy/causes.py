@@ -1,0 +1,119 @@
+"""Why a reconstruction misses, and what would help."""
+
+import numpy as np
+import xarray as xr
+
+from core.pseudoproxy import Settings
+from core.pseudoproxy.analyses.causes import IDEAL_SITES, TRIALS
+from dashboard.plots.chart import DASHES, Axis, Band, Chart, Layer, Line, Points, Rule
+from dashboard.plots.colours import BLUE, GOLD, GREEN, GREY, INK, PURPLE, Scale, round_limit
+from dashboard.plots.kinds import bars, categories
+from dashboard.plots.maps import Cells, field_map
+from dashboard.tabs.pseudoproxy import parts
+from dashboard.views import Sheet
+
+CAUSES = {
+    "method": ("The method", GREY),
+    "number": ("Few, short records", PURPLE),
+    "places": ("Where the sites are", GREEN),
+    "noise": ("Noise", BLUE),
+}
+QUANTITIES = {
+    "amplitude": (
+        "Long-term warming",
+        f"The method's share is what {IDEAL_SITES} perfect, complete proxies still lose.",
+    ),
+    "cooling": (
+        "Volcanic cooling",
+        "Each cause is added to those above it; another order would split the loss differently.",
+    ),
+    "correlation": ("Correlation with the truth", "A negative loss is a gain, or an overestimate."),
+}
+
+
+def draw_budget(result: xr.Dataset, settings: Settings) -> Sheet:
+    rows, figures = np.arange(len(CAUSES) + 1), []
+    titles = [*(title for title, _ in CAUSES.values()), "All together"]
+    for quantity, (title, caption) in QUANTITIES.items():
+        for side, own in parts.sides(result).items():
+            loss = own.loss.sel(quantity=quantity).values
+            if np.isnan(loss).any():
+                continue
+            lengths, colours = [*loss, loss.sum()], [*(colour for _, colour in CAUSES.values()), INK]
+            layers: list[Layer] = [
+                bars([at], [length], horizontal=True, colour=colour, hover={"Lost (%)": [length]})
+                for at, length, colour in zip(rows, lengths, colours, strict=True)
+            ]
+            figures.append(
+                Chart(
+                    f"{title}, {side}",
+                    [*layers, Rule(x=[0], dash="solid")],
+                    Axis("Share of the truth lost (%)"),
+                    categories(titles, reverse=True),
+                    caption=caption,
+                    variables=["loss"],
+                    width=parts.width_of(result),
+                    height=240,
+                )
+            )
+    largest = (
+        f"{CAUSES[str(own.loss.sel(quantity='amplitude').fillna(0).idxmax().item())][0].lower()} in the {side}"
+        for side, own in parts.sides(result).items()
+    )
+    finding = f"The largest loss of long-term warming comes from {', and from '.join(largest)}."
+    return Sheet(finding, parts.headlines(result, "amplitude_loss_", "cooling_loss_", "correlation_loss_"), figures)
+
+
+def draw_curves(result: xr.Dataset, settings: Settings) -> Sheet:
+    figures = []
+    for score, label in (("r", "Correlation with the truth"), ("re", "Reduction of error (RE)")):
+        for axis, title, x_label, caption in (
+            ("snr", "Better proxies", "Signal-to-noise ratio", "The chosen network, with its gaps."),
+            ("size", "More proxies", "Random sites", "Complete records at random places, with the chosen noise."),
+        ):
+            shown, x = [f"{score}_{part}_by_{axis}" for part in ("median", "low", "high")], result[axis].values
+            layers: list[Layer] = []
+            for (side, own), dash in zip(parts.sides(result).items(), DASHES, strict=False):
+                median, low, high = (own[name] for name in shown)
+                colour = parts.SIDE_COLOURS[side]
+                layers += [Band(x, low, high, colour=colour), Line(x, median, side.capitalize(), colour, dash=dash)]
+            across = Axis(x_label, (x[0] / 1.1, x[-1] * 1.1), {float(at): f"{at:g}" for at in x}, log=True)
+            caption += " Scored outside the calibration; bands hold 90% of members."
+            figures.append(Chart(title, layers, across, Axis(label), caption=caption, variables=shown))
+    side = next(iter(parts.sides(result)))
+    noisy, clean, few, many = (float(result[f"r_{name}_{side}"]) for name in ("noisy", "clean", "few", "many"))
+    finding = (
+        f"In the {side}, a quarter of the noise takes the correlation from {noisy:.2f} to {clean:.2f}, "
+        f"and 16 times the sites from {few:.2f} to {many:.2f}."
+    )
+    numbers = parts.headlines(result, *(f"r_{name}_{side}" for name in ("noisy", "clean", "few", "many")))
+    return Sheet(finding, numbers, figures)
+
+
+def draw_next_site(result: xr.Dataset, settings: Settings) -> Sheet:
+    sides = [side for side in parts.TITLES if f"gain_{side}" in result]
+    lon, lat = ([float(result[f"best_{axis}_{side}"]) for side in sides] for axis in ("lon", "lat"))
+    limit = round_limit(result.gain)
+    chart = field_map(
+        "Where would one more proxy help most?",
+        Cells.grid(result.place_lon, result.place_lat),
+        result.gain.values,
+        layers=[*parts.site_layers(result, colour_by_age=False), Points(lon, lat, "Best place", GOLD, "star", 18)],
+        on_click=parts.site_clicks(result, settings),
+        scale=Scale("Fall in the hemisphere's RMSE (%)", -limit, limit, "wet-dry"),
+        caption=f"A complete record of median quality, tried {TRIALS} times without sampling and scored outside the "
+        f"calibration. Dots are the present sites. {parts.click_hint(result, settings)}",
+        variables=["place_lon", "place_lat", "gain"],
+        width="wide",
+    )
+    by_latitude = Chart(
+        "By latitude",
+        [Rule(x=[0]), Points(result.gain, result.place_lat, size=4)],
+        Axis("Fall in RMSE (%)"),
+        Axis("Latitude (°N)", (-90, 90)),
+        caption="Each point is a place on the map.",
+        variables=["place_lat", "gain"],
+        width="narrow",
+    )
+    finding = f"One more proxy in the best place would cut the error by {parts.in_each(result, 'gain', '{:.1f}%')}."
+    return Sheet(finding, parts.headlines(result, "gain_", "error_"), [chart, by_latitude])

@@ -1,0 +1,118 @@
+"""What the views share: a colour for each experiment, the site map, and wording."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from core.pseudoproxy import Settings
+from core.pseudoproxy.analyses.shared import REAL, TRUTH
+from core.stats.sphere import nearest_cell
+from dashboard.plots.chart import DASHES, Axis, Chart, Dash, Layer, Points, Rule, Width
+from dashboard.plots.colours import BLUE, BROWN, GOLD, GREEN, GREY, INK, PURPLE, RED, SKY
+from dashboard.plots.kinds import boxes, categories
+
+TITLES = {"north": "Northern Hemisphere", "south": "Southern Hemisphere"}
+SIDE_COLOURS = {"north": BLUE, "south": GOLD}
+TEMPERATURE = Axis("Temperature anomaly (K)")
+CLICK_REACH_KM = 450
+_FIXED = {TRUTH: INK, REAL: RED, "NoNoise": GREEN, "Random sites": PURPLE, "TargetCor": GOLD}
+_SPARE = (SKY, BROWN, GREY)
+
+
+def styles(result: xr.Dataset) -> dict[str, tuple[str, Dash]]:
+    """A colour and a dash for each experiment, so that none is told by colour alone."""
+    found: dict[str, tuple[str, Dash]] = {}
+    for at, title in enumerate(map(str, result.experiment.values)):
+        fixed = _FIXED.get(title, BLUE if title == result.attrs["focus"] else None)
+        plain = title in (TRUTH, result.attrs["focus"])
+        found[title] = fixed or _SPARE[at % len(_SPARE)], "solid" if plain else DASHES[1 + at % (len(DASHES) - 1)]
+    return found
+
+
+def sides(result: xr.Dataset) -> dict[str, xr.Dataset]:
+    if "hemisphere" not in result.dims:
+        return {result.attrs["hemispheres"]: result}
+    return {str(side): result.sel(hemisphere=side) for side in result.hemisphere.values}
+
+
+def width_of(result: xr.Dataset) -> Width:
+    return "half" if result.sizes.get("hemisphere") == 2 else "full"
+
+
+def headlines(result: xr.Dataset, *names: str) -> list[str]:
+    """The first four that the result holds. A name ending in _ stands for each hemisphere's."""
+    wanted = (name + side for name in names for side in (TITLES if name.endswith("_") else ("",)))
+    return [name for name in wanted if name in result and np.isfinite(result[name])][:4]
+
+
+def in_each(result: xr.Dataset, name: str, form: str) -> str:
+    """Such as '0.4 K in the north and 0.2 K in the south'."""
+    values = {side: float(result[f"{name}_{side}"]) for side in TITLES if f"{name}_{side}" in result}
+    shown = (
+        f"{form.format(value) if np.isfinite(value) else 'unknown'} in the {side}" for side, value in values.items()
+    )
+    return " and ".join(shown)
+
+
+def box_chart(result: xr.Dataset, name: str, title: str, label: str, rule: float | None = None, **chart: Any) -> Chart:
+    """A box for each experiment that has one, with a line at the median of each of the two references."""
+    values = result[name].dropna("experiment", how="all").transpose("experiment", "quantile")
+    titles, looks = list(map(str, values.experiment.values)), styles(result)
+    layers: list[Layer] = [] if rule is None else [Rule(x=[rule], dash="solid")]
+    for at, experiment in enumerate(titles):
+        if experiment in (TRUTH, REAL):
+            layers.append(Rule(x=[float(values[at, 2])], colour=looks[experiment][0]))
+        layers += boxes(at, values[at], GREY if experiment == TRUTH else looks[experiment][0], horizontal=True)
+    chart.setdefault("height", max(330, 26 * len(titles)))
+    return Chart(title, layers, Axis(label), categories(titles or [""], reverse=True), variables=[name], **chart)
+
+
+def site_layers(result: xr.Dataset, colour_by_age: bool = True) -> list[Layer]:
+    def points(status: str, label: str, **style: Any) -> Points:
+        chosen = result.isel(site=((result.status == status) & result.lat.notnull()).values)
+        hover = {"Site": chosen.site_name.values, "First year": chosen.first_year.values.astype(str)}
+        if status == "used" and colour_by_age:
+            style["values"] = chosen.first_year.values
+        return Points(chosen.lon.values, chosen.lat.values, label if chosen.sizes["site"] else "", hover=hover, **style)
+
+    return [
+        points("used", "", colour="#222b36", size=6 if colour_by_age else 4),
+        points("added", "Added", colour=GREEN, marker="triangle", size=11),
+        points("removed", "Removed", colour=RED, marker="x", size=9),
+    ]
+
+
+def _toggle(
+    sites: Mapping[str, np.ndarray], settings: Settings, can_add: bool, lon: float, lat: float
+) -> dict[str, Any]:
+    at, distance = nearest_cell(sites["lon"], sites["lat"], lon, lat)
+    if distance > CLICK_REACH_KM:
+        return {"added": (*settings.added, (round(lat, 1), round(lon, 1)))} if can_add else {}
+    if sites["status"][at] == "added":
+        lats, lons = np.transpose(settings.added)
+        which = nearest_cell(lons, lats, lon, lat)[0]
+        return {"added": settings.added[:which] + settings.added[which + 1 :]}
+    return {"removed": tuple(sorted(set(settings.removed) ^ {str(sites["site_name"][at])}))}
+
+
+def site_clicks(result: xr.Dataset, settings: Settings) -> Any:
+    """A click on a site removes or restores it, and one elsewhere adds a pseudoproxy."""
+    placed = result.lat.notnull().values
+    in_a_model = result.attrs.get("proxies") != "real"
+    if not placed.any() or (settings.random_sites and in_a_model):
+        return None
+    sites = {name: result[name].values[placed] for name in ("lon", "lat", "status", "site_name")}
+    return partial(_toggle, sites, settings, in_a_model)
+
+
+def click_hint(result: xr.Dataset, settings: Settings) -> str:
+    if result.attrs.get("proxies") == "real":
+        return "Click a record to leave it out."
+    return "The first member's random sites." if settings.random_sites else "Click to add or remove a site."
+
+
+def names(result: xr.Dataset, wanted: Iterable[str]) -> Sequence[str]:
+    return [name for name in wanted if name in result]

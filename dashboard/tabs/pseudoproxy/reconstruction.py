@@ -1,0 +1,188 @@
+"""The central experiment, its proxies, and the real reconstruction among others."""
+
+import numpy as np
+import xarray as xr
+
+from core.pseudoproxy import Settings
+from core.pseudoproxy.analyses.context import OURS
+from core.pseudoproxy.bayesian import CONVERGED_BELOW
+from dashboard.plots.chart import DASHES, Axis, Band, Chart, Figure, Layer, Line, Points, Rule, Width
+from dashboard.plots.colours import BLUE, GOLD, GREEN, GREY, INK, PURPLE, RED, Scale
+from dashboard.plots.kinds import YEAR
+from dashboard.plots.maps import site_map
+from dashboard.tabs.pseudoproxy import parts
+from dashboard.views import Sheet
+
+SITE_VARIABLES = ["site_name", "lon", "lat", "first_year", "status"]
+
+
+def _reconstruction(side: str, result: xr.Dataset, real: bool, settings: Settings) -> Chart:
+    year = result.year
+    layers: list[Layer] = [Rule(x=result.calibration.values, label="Calibration", dash="dotted")]
+    if "real_median" in result:
+        whose = "Your proxies" if settings.data == "yours" else "Real N-TREND" if side == "north" else "Real PAGES2k"
+        layers.append(Line(year, result.real_median, whose, RED, 1.3, "dashed"))
+    colour = RED if real else BLUE
+    layers += [
+        Band(year, result.smooth_low, result.smooth_high, colour=colour, alpha=0.25),
+        Line(year, result.smooth_target, "Instrumental" if real else "Model truth", INK, 1.6),
+        Line(year, result.smooth_median, "Reconstruction" if real else "From pseudoproxies", colour),
+    ]
+    caption = f"The median and 5-95% range of {result.sizes['member']} members, without calibration error."
+    if "real_median" in result:
+        caption += " The real climate is another history, and need not follow this model."
+    shown = parts.names(result, ["smooth_median", "smooth_low", "smooth_high", "smooth_target", "real_median"])
+    title = "Your reconstruction" if real and settings.data == "yours" else parts.TITLES[side]
+    return Chart(title, layers, YEAR, parts.TEMPERATURE, caption=caption, variables=shown, width="wide")
+
+
+def _map(result: xr.Dataset, settings: Settings, width: Width) -> Chart:
+    first, last = float(result.year[0]), float(result.year[-1])
+    return site_map(
+        "Proxy sites",
+        parts.site_layers(result),
+        on_click=parts.site_clicks(result, settings),
+        scale=Scale("First year of the record", first, last, "viridis"),
+        caption=parts.click_hint(result, settings),
+        variables=SITE_VARIABLES,
+        width=width,
+    )
+
+
+def _available(result: xr.Dataset, width: Width) -> Chart:
+    lines = [
+        Line(own.year, own.available, side.capitalize(), parts.SIDE_COLOURS[side], dash=dash)
+        for (side, own), dash in zip(parts.sides(result).items(), DASHES, strict=False)
+    ]
+    caption = "The further back, the fewer records a reconstruction rests on."
+    return Chart(
+        "Proxies through time", lines, YEAR, Axis("Proxies"), caption=caption, variables=["available"], width=width
+    )
+
+
+def _convergence(result: xr.Dataset) -> Chart:
+    layers: list[Layer] = [Rule(y=[CONVERGED_BELOW], label="Limit", colour=RED), Rule(y=[1], dash="solid")]
+    for side, own in parts.sides(result).items():
+        marker = "circle" if side == "north" else "square"
+        layers.append(Points(own.member, own.rhat, side.capitalize(), parts.SIDE_COLOURS[side], marker))  # type: ignore[arg-type]
+    caption = "R-hat compares two chains. A member above the limit needs more sweeps."
+    return Chart(
+        "Did the sampler converge?",
+        layers,
+        Axis("Member"),
+        Axis("R-hat"),
+        caption=caption,
+        variables=["rhat"],
+        width="full",
+        height=240,
+    )
+
+
+def draw_run(result: xr.Dataset, settings: Settings) -> Sheet:
+    real = result.attrs["proxies"] == "real"
+    companions = [_map(result, settings, "narrow")] if result.lat.notnull().any() else []
+    companions.append(_available(result, "narrow"))
+    figures: list[Figure] = []
+    for side, own in parts.sides(result).items():
+        figures += [_reconstruction(side, own, real, settings), *companions[:1]]
+        del companions[:1]
+    figures += [_available(result, "full")] * len(companions)
+    if "rhat" in result:
+        figures.append(_convergence(result))
+    if real:
+        warming = parts.in_each(result, "amplitude", "{:.2f} K")
+        finding = f"The proxies give a warming of {warming} ({result.attrs['amplitude_years']})."
+    else:
+        kept = result.assign({f"kept_{side}": 100 - result[f"amplitude_loss_{side}"] for side in parts.sides(result)})
+        finding = (
+            f"The pseudoproxies recover {parts.in_each(kept, 'kept', '{:.0f}%')} of the model's true warming "
+            f"({result.attrs['amplitude_years']})."
+        )
+    numbers = parts.headlines(result, "re_", "amplitude_loss_", "early_re_", "truth_r_", "amplitude_", "calibration_r_")
+    return Sheet(finding, numbers, figures)
+
+
+def _asked_and_obtained(result: xr.Dataset, title: str, wanted: str, obtained: str, unmet: str, label: str) -> Chart:
+    def points(flag: int, name: str, **style: object) -> Points:
+        own = result.isel(site=(result[unmet] == flag).values)
+        return Points(own[wanted], own[obtained], name, hover={"Site": own.site_name.values}, **style)  # type: ignore[arg-type]
+
+    layers = [
+        Line([-0.5, 1], [-0.5, 1], colour=GREY, width=1, dash="dashed"),
+        points(0, "Can be met", size=5),
+        points(1, "Cannot be met", colour=RED, marker="x"),
+    ]
+    caption = "The first member, over the calibration years. Chance scatters the points about the line."
+    axes = Axis(f"{label} asked for"), Axis(f"{label} obtained")
+    return Chart(title, layers, *axes, caption=caption, variables=["site_name", wanted, obtained, unmet])
+
+
+def draw_network(result: xr.Dataset, settings: Settings) -> Sheet:
+    mapped = bool(result.lat.notnull().any())
+    figures = [_map(result, settings, "wide"), _available(result, "narrow")] if mapped else [_available(result, "full")]
+    finding = f"Of {int(result.sites)} proxies, {int(result.oldest_sites)} reach back to {int(result.year[0])}"
+    if "unmet" in result:
+        finding += f", and {int(result.unmet)} cannot be given the noise that is asked for"
+        figures.append(
+            _asked_and_obtained(result, "Signal", "wanted_r", "obtained_r", "correlation_unmet", "Correlation")
+        )
+    if "wanted_memory" in result and result.wanted_memory.notnull().any():
+        figures.append(_asked_and_obtained(result, "Memory", "wanted_memory", "memory", "memory_unmet", "Lag-1"))
+    else:
+        points = Points(result.target_r, result.memory, size=6, hover={"Site": result.site_name.values})
+        figures.append(
+            Chart(
+                "Each proxy's signal and memory",
+                [Rule(x=[0], y=[0]), points],
+                Axis("Correlation with the hemispheric mean"),
+                Axis("Lag-1 autocorrelation"),
+                caption="Over the calibration years.",
+                variables=["site_name", "target_r", "memory"],
+                width="half" if "unmet" in result else "full",
+            )
+        )
+    return Sheet(finding + ".", parts.headlines(result, "sites", "oldest_sites", "median_target_r", "unmet"), figures)
+
+
+def draw_records(result: xr.Dataset, settings: Settings) -> Sheet:
+    looks = list(zip(map(str, result.series.values), (RED, GOLD, GREEN, PURPLE), DASHES, strict=True))
+
+    def lines(x: str, y: str) -> list[Layer]:
+        return [
+            Line(result[x], result[y].sel(series=name), name, colour, 2 if name == OURS else 1.3, dash)
+            for name, colour, dash in looks[::-1]
+        ]
+
+    series = Chart(
+        "Northern temperature from proxies and models",
+        [
+            Band(result.year, result.low, result.high, colour=RED),
+            *lines("year", "temperature"),
+            Line(result.year, result.instrumental, "Instrumental", INK),
+        ],
+        YEAR,
+        Axis("Against 1000-1849 (K)"),
+        caption="Nothing here is simulated by ClimLens. Each model is one run, with weather of its own.",
+        variables=["temperature", "low", "high", "instrumental"],
+        width="wide",
+    )
+    unlabelled = [Line(result.lag, result.epochs.sel(series=name), "", colour, 2, dash) for name, colour, dash in looks]
+    epochs = Chart(
+        "After great eruptions",
+        [Rule(x=[0], y=[0]), *unlabelled],
+        Axis("Years from the eruption"),
+        parts.TEMPERATURE,
+        caption="The same four series, each at the eruptions of its own forcing.",
+        variables=["epochs", "cooling", "eruptions"],
+        width="narrow",
+    )
+    finding = "These years hold too little of the published series to compare."
+    if np.isfinite(result.published_r):
+        finding = f"The reconstruction correlates at {float(result.published_r):.2f} with the published N-TREND series"
+        if np.isfinite(short := float(result.missing_cooling)):
+            finding += (
+                f", and cools {abs(short):.2f} K {'less' if short > 0 else 'more'} than the models after eruptions"
+            )
+        finding += "."
+    numbers = parts.headlines(result, "published_r", "early_re", "warming", "missing_cooling")
+    return Sheet(finding, numbers, [series, epochs])
