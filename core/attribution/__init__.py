@@ -1,8 +1,15 @@
 """Attribution of global warming with neural networks, after Pasini et al. (2017)."""
 
+from core.attribution.analyses.causes import agents, indices, sun
 from core.attribution.analyses.central import run
+from core.attribution.analyses.comparisons import all_runs, forcing_sets
+from core.attribution.analyses.interval import warming
+from core.attribution.analyses.scrutiny import response, skill
+from core.attribution.analyses.surrogates import amo
+from core.attribution.claims import CLAIMS
 from core.attribution.roles import options
 from core.attribution.settings import PRESETS, Settings
+from core.attribution.uploads import INPUTS, readings
 from core.files import Files
 from core.study import Study
 
@@ -12,12 +19,26 @@ STUDY = Study(
     " reassessed by a neural-network method, Scientific Reports 7, 17681",
     settings=Settings,
     built_in={"data": "built-in"},
-    analyses=(run,),
+    analyses=(run, agents, sun, indices, amo, forcing_sets, all_runs, warming, skill, response),
     presets=PRESETS,
     options=options,
-    inputs=(),
-    readings=lambda settings, files: (),
-    claims=(),
+    inputs=INPUTS,
+    readings=readings,
+    claims=CLAIMS,
 )
 
-__all__ = ["STUDY", "Files", "Settings", "run"]
+__all__ = [
+    "STUDY",
+    "Files",
+    "Settings",
+    "agents",
+    "all_runs",
+    "amo",
+    "forcing_sets",
+    "indices",
+    "response",
+    "run",
+    "skill",
+    "sun",
+    "warming",
+]

@@ -5,7 +5,7 @@ from scipy.optimize import nnls
 
 from core.arrays import BoolArray, FloatArray, IntArray
 from core.attribution.roles import Roles
-from core.attribution.series import INDICES
+from core.attribution.series import is_index
 from core.attribution.settings import Settings
 from core.errors import SettingError
 
@@ -34,7 +34,7 @@ def altered(settings: Settings, roles: Roles, years: IntArray, inputs: FloatArra
             series[:] = stationary_cycle(years, series)
         factor = 0 if name in roles.fix else settings.factor if name in roles.scale else 1
         if factor != 1:
-            at_mean = settings.fix_at == "mean" or (settings.fix_at == "usual" and name.lower() in INDICES)
+            at_mean = settings.fix_at == "mean" or (settings.fix_at == "usual" and is_index(name))
             level = series.mean() if at_mean else series[start]
             series[start:] = level + factor * (series[start:] - level)
     return changed

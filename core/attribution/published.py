@@ -3,9 +3,11 @@
 import pandas as pd
 
 from core.arrays import IntArray
-from core.attribution.sources import read_dated
 from core.cache import stage
 from core.data.downloads import fetch
+from core.data.series import read_yearly
+from core.data.tables import read_table
+from core.files import File
 
 WARMING_INDEX = "Global Warming Index"
 METHODS = {WARMING_INDEX: "Walsh", "Fingerprinting (Gillett)": "Gillett", "Kriging (Ribes)": "Ribes"}
@@ -16,9 +18,9 @@ _PERCENTILES = ["anthropogenic_p05", "anthropogenic_p50", "anthropogenic_p95"]
 
 @stage()
 def _tables() -> dict[str, pd.DataFrame]:
-    paths = fetch("published-attributions")
-    tables = {title: read_dated(paths[f"{author}_GMST_timeseries.csv"]) for title, author in METHODS.items()}
-    return tables | {ASSESSED: read_dated(paths["Assessment-Update-2024_GMST_headlines.csv"])}
+    files = {name: File.at(path) for name, path in fetch("published-attributions").items()}
+    tables = {title: read_yearly(files[f"{author}_GMST_timeseries.csv"]).frame for title, author in METHODS.items()}
+    return tables | {ASSESSED: read_table(files["Assessment-Update-2024_GMST_headlines.csv"]).frame}
 
 
 def yearly(method: str, baseline: IntArray) -> pd.DataFrame:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from core.attribution.series import HUMAN, INDICES, LABELS, Label, needs_download, offered, span
+from core.attribution.series import HUMAN, INDICES, LABELS, Label, is_index, needs_download, offered, span
 from core.attribution.settings import Settings
+from core.data.wording import listed, quoted
 from core.errors import ClimLensError, SettingError
 from core.files import Files
 from core.settings import Names
@@ -15,6 +16,8 @@ MOST_INPUTS = 8
 PAPER_INPUTS = ("anth", "solar", "volcanic")
 AMO_INPUTS = ("warming", "aerosol", "solar", "volcanic")
 AGENTS = ("ghg", "black_carbon", "other", "aerosol", "sulphate")
+_BOUND = re.compile(r"confidence|uncertaint|five-year|\bunc\b|\b(lower|upper) (bound|limit)", re.I)
+_UNNAMED = re.compile(r"column (?!2\b)\d+")
 
 
 class Roles(NamedTuple):
@@ -40,13 +43,20 @@ def assign(settings: Settings, files: Files) -> Roles:
     target = settings.target or ("temperature" if "temperature" in labels else next(iter(labels)))
     others = [name for name in labels if name != target]
     usual = AMO_INPUTS if target == "amo" else PAPER_INPUTS
+    # Bounds and versions of the target would give it away. A publisher's file with no header has it in column 2.
+    several = len(files.by_input.get("table", ())) > 1
+    independent = [
+        name
+        for name in others
+        if not (_BOUND.search(name) or name == f"{target} (2)" or (several and _UNNAMED.match(name)))
+    ]
     # A table is used whole unless it has the paper's three inputs by name.
     by_name = settings.data != "yours" or set(usual) <= set(others)
-    inputs = _or_else(settings.inputs, (name for name in usual if name != target) if by_name else others)
+    inputs = _or_else(settings.inputs, (name for name in usual if name != target) if by_name else independent)
     human = settings.human or next((name for name in (*HUMAN, *inputs) if name in inputs), "")
     sun = settings.sun or next((name for name in inputs if re.search(r"solar|\bsun|\btsi", name, re.I)), None)
     agents = _or_else(settings.agents, (name for name in AGENTS if name in others))
-    indices = _or_else(settings.indices, (name for name in others if name.lower() in INDICES))
+    indices = _or_else(settings.indices, filter(is_index, others))
     changeable = {"none": inputs, "agents": agents, "indices": indices}[settings.refit]
     first_choices = ("aerosol",) if target == "amo" else (human,)
     fix = _or_else(settings.fix, [name for name in (*first_choices, *changeable) if name in changeable][:1])
@@ -57,7 +67,7 @@ def assign(settings: Settings, files: Files) -> Roles:
 def _check_among(setting: str, names: Iterable[str], allowed: Collection[str], what: str) -> None:
     for name in names:
         if name not in allowed:
-            raise SettingError(setting, f"{name[:60]!r} is not among {what}: {', '.join(list(allowed)[:20])}.")
+            raise SettingError(setting, f"{quoted(name)} is not among {what}: {listed(allowed, 20)}.")
 
 
 def checked(settings: Settings, files: Files) -> Roles:

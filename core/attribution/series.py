@@ -1,5 +1,9 @@
 """The series that the chosen data offers, by name, whichever of the four kinds that data is."""
 
+import re
+from collections import Counter
+from dataclasses import replace
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +12,8 @@ import pandas as pd
 from core.attribution import sources
 from core.attribution.settings import Settings
 from core.attribution.simulated import world
-from core.attribution.uploads import joined_table
 from core.cache import stage
+from core.data.series import Series, read_yearly
 from core.errors import InputError, MissingData, SettingError
 from core.files import Files
 
@@ -45,6 +49,35 @@ LABELS = {
 }
 
 
+def is_index(name: str) -> bool:
+    """
+    >>> [is_index(name) for name in ("AMO", "amon.us.long", "SOI from CRU", "soil")]
+    [True, True, True, False]
+    """
+    return bool(re.search(r"\b(amon?|soi|pdo)\b", name, re.I))
+
+
+@stage()
+def own_files(files: Files) -> list[Series]:
+    """The user's files, with the file's name added to any series whose name is not its own."""
+    read = [read_yearly(file) for file in files.all("table")]
+    count = Counter(name for series in read for name in series.frame)
+    named = []
+    for series in read:
+        distinct = {name: f"{name} ({PurePath(series.name).stem})" for name in series.frame if count[name] > 1}
+        roles = {distinct.get(name, name): role for name, role in series.roles.items()}
+        named.append(replace(series, frame=series.frame.rename(columns=distinct), roles=roles))
+    return named
+
+
+@stage()
+def own_table(files: Files) -> pd.DataFrame:
+    table = pd.concat([series.frame for series in own_files(files)], axis=1).sort_index()
+    if table.columns.has_duplicates:
+        raise InputError(f"Two files of one name both hold '{table.columns[table.columns.duplicated()][0]}'.")
+    return table
+
+
 def forcing_set(settings: Settings) -> sources.ForcingSet:
     return sources.FORCING_SETS[settings.forcing if settings.data == "downloaded" else "rcp"]
 
@@ -52,7 +85,7 @@ def forcing_set(settings: Settings) -> sources.ForcingSet:
 def offered(settings: Settings, files: Files) -> dict[str, Label]:
     """Every series that can be a target or an input. Nothing is downloaded to find out."""
     if settings.data == "yours":
-        return {name: Label(name) for name in joined_table(files).values}
+        return {name: Label(name) for name in own_table(files)}
     labels = dict(LABELS)
     if forcing_set(settings).by_species:
         del labels["other"]
@@ -67,7 +100,7 @@ def offered(settings: Settings, files: Files) -> dict[str, Label]:
 def span(settings: Settings, files: Files) -> tuple[int, int]:
     """The first and last year that the data can have."""
     if settings.data == "yours":
-        years = joined_table(files).values.index
+        years = own_table(files).index
         return int(years.min()), int(years.max())
     if settings.data != "downloaded":
         return sources.FIRST_YEAR, sources.LAST_PAPER_YEAR
@@ -84,7 +117,7 @@ def needs_download(what: str) -> MissingData:
 
 def _one_series(settings: Settings, files: Files, name: str) -> pd.Series:
     if settings.data == "yours":
-        return joined_table(files).values[name]
+        return own_table(files)[name]
     if settings.data == "simulated":
         return world(settings)[name]
     if name in INDICES:

@@ -229,22 +229,20 @@ FIRST_EXPERIMENT: dict[str, Any] = {
 }
 NO_WHAT_IF: dict[str, Any] = {"fix": (), "fix_from": None, "fix_at": "usual", "scale": (), "stationary_sun": False}
 
-PRESETS: dict[str, dict[str, Any]] = {
-    name: FIRST_EXPERIMENT | changes
-    for name, changes in {
-        "fig1-human": {},
-        "fig2-greenhouse": {"refit": "agents", "fix": ("ghg",)},
-        "fig2-black-carbon": {"refit": "agents", "fix": ("black_carbon",)},
-        "fig2-sulphates": {"refit": "agents", "fix": ("aerosol",)},
-        "fig3-sun": {"fix": (), "stationary_sun": True},
-        "fig4-amo": {"refit": "indices", "fix": ("amo",)},
-        "fig4-soi": {"refit": "indices", "fix": ("soi",)},
-        "fig4-pdo": {"refit": "indices", "fix": ("pdo",)},
-        "fig5-amo-input": {"inputs": ("anth", "solar", "volcanic", "amo"), "fix": ("amo",)},
-        "fig6-amo-target": {"target": "amo", "fix": ("aerosol",)},
-        "cmip5-forcing": {"forcing": "miller"},
-        "hansen-forcing": {"forcing": "hansen"},
-        "lagged": {"lag": 10},
-        "up-to-date": {"record": "hadcrut5", "forcing": "igcc"},
-    }.items()
+_EXPERIMENTS: dict[str, dict[str, Any]] = {
+    "fig1-human": {},
+    "fig2-greenhouse": {"refit": "agents", "fix": ("ghg",)},
+    "fig2-black-carbon": {"refit": "agents", "fix": ("black_carbon",)},
+    "fig2-sulphates": {"refit": "agents", "fix": ("aerosol",)},
+    "fig3-sun": {"fix": (), "stationary_sun": True},
+    "fig4-amo": {"refit": "indices", "fix": ("amo",)},
+    "fig4-soi": {"refit": "indices", "fix": ("soi",)},
+    "fig4-pdo": {"refit": "indices", "fix": ("pdo",)},
+    "fig5-amo-input": {"inputs": ("anth", "solar", "volcanic", "amo"), "fix": ("amo",)},
+    "fig6-amo-target": {"target": "amo", "fix": ("aerosol",)},
+    "cmip5-forcing": {"forcing": "miller"},
+    "hansen-forcing": {"forcing": "hansen"},
+    "lagged": {"lag": 10},
+    "up-to-date": {"record": "hadcrut5", "forcing": "igcc"},
 }
+PRESETS = {name: FIRST_EXPERIMENT | changes for name, changes in _EXPERIMENTS.items()}

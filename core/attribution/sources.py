@@ -1,14 +1,14 @@
 """The real series: temperature records, forcing sets and indices, each by whole year."""
 
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 from core.cache import stage
 from core.data.builtin import builtin_table
 from core.data.downloads import fetch
+from core.data.series import read_yearly
+from core.files import File
 
 BASELINE = (1961, 1990)
 FIRST_YEAR = 1850
@@ -16,22 +16,18 @@ FIRST_INDEX_YEAR = 1866  # of the SOI; the paper starts every experiment with an
 LAST_PAPER_YEAR = 2011
 FORCING_PER_OPTICAL_DEPTH = -27.0  # W m-2
 
-_BLANKS: dict[str, Any] = {"sep": r"\s+", "header": None}
-
 
 class Record(NamedTuple):
     title: str
     years: tuple[int, int]  # the last whole one: an annual file does not show that its final year is a part
-    layout: Mapping[str, Any]
-    column: str | int = 1
 
 
 RECORDS = {
-    "hadcrut4": Record("HadCRUT4", (1850, 2019), _BLANKS),
-    "hadcrut5": Record("HadCRUT5", (1850, 2024), {}, "Anomaly (deg C)"),
-    "gistemp": Record("GISTEMP", (1880, 2024), {"skiprows": 1, "na_values": "***"}, "J-D"),
-    "berkeley": Record("Berkeley Earth", (1850, 2024), _BLANKS | {"comment": "%"}),
-    "noaa": Record("NOAA", (1850, 2024), _BLANKS),
+    "hadcrut4": Record("HadCRUT4", (1850, 2019)),
+    "hadcrut5": Record("HadCRUT5", (1850, 2024)),
+    "gistemp": Record("GISTEMP", (1880, 2024)),
+    "berkeley": Record("Berkeley Earth", (1850, 2024)),
+    "noaa": Record("NOAA", (1850, 2024)),
 }
 
 
@@ -54,15 +50,9 @@ FORCING_SETS = {
 }
 
 
-def read_dated(path: Path, **layout: Any) -> pd.DataFrame:
-    """A pinned file whose first column is a year, or a time within one."""
-    table = pd.read_csv(path, index_col=0, encoding="latin-1", **layout)
-    return table.set_axis(table.index.astype(float).astype(int).rename("year"))
-
-
-def _download(name: str, **layout: Any) -> pd.DataFrame:
+def _download(name: str) -> pd.DataFrame:
     (path,) = fetch(name).values()
-    return read_dated(path, **layout)
+    return read_yearly(File.at(path)).frame
 
 
 def _against_baseline(series: pd.Series) -> pd.Series:
@@ -71,8 +61,7 @@ def _against_baseline(series: pd.Series) -> pd.Series:
 
 @stage()
 def temperature(name: str) -> pd.Series:
-    record = RECORDS[name]
-    return _against_baseline(_download(name, **record.layout)[record.column].loc[slice(*record.years)])
+    return _against_baseline(_download(name).iloc[:, 0].loc[slice(*RECORDS[name].years)])
 
 
 def builtin_temperature() -> pd.Series:
@@ -94,15 +83,14 @@ def builtin_forcing() -> pd.DataFrame:
 
 
 def _miller() -> pd.DataFrame:
-    table = _download("miller-forcing", sep=r"\s+", skiprows=3)
+    table = _download("miller-forcing")
     anth = table.drop(columns=["Solar", "Orbital", "StratAer"]).sum(axis=1)
     return _forcing_table(anth, table.WMGHG, table.TropAerDir + table.TropAerInd)
 
 
 def _hansen() -> pd.DataFrame:
     """Zero before 1880, as in the paper."""
-    table = _download("hansen-forcing", sep=r"\s+", skiprows=[*range(14), 15])
-    table = table.reindex(range(FIRST_YEAR, LAST_PAPER_YEAR + 1), fill_value=0)
+    table = _download("hansen-forcing").reindex(range(FIRST_YEAR, LAST_PAPER_YEAR + 1), fill_value=0)
     anth = table.drop(columns=["Solar", "StrAer"]).sum(axis=1)
     ghg = table.WMGHGs + table.O3 + table.StrH2O
     return _forcing_table(anth, ghg, table.ReflAer + table.AIE, black_carbon=table.BC + table.SnowAlb)
@@ -118,7 +106,7 @@ def forcing(name: str) -> pd.DataFrame:
     if name == "igcc":
         table = _download("igcc-forcing")
         return _forcing_table(table.anthro, table.wmghg, table.aerosol, solar=table.solar, volcanic=table.volcanic)
-    depth = _download("giss-volcanic", sep=r"\s+", skiprows=3)["global"].groupby("year").mean()
+    depth = _download("giss-volcanic")["global"]
     human = {"rcp": builtin_forcing, "miller": _miller, "hansen": _hansen}[name]()
     natural = {"solar": builtin_forcing().solar, "volcanic": FORCING_PER_OPTICAL_DEPTH * depth}
     return human.assign(**natural).loc[:LAST_PAPER_YEAR]
@@ -127,8 +115,4 @@ def forcing(name: str) -> pd.DataFrame:
 @stage()
 def index(name: str) -> pd.Series:
     """AMO, SOI or PDO, averaged over the years that have all twelve months."""
-    if name == "soi":
-        return builtin_table("soi")["soi"]
-    layout = {"amo": {"skiprows": 1, "skipfooter": 4, "engine": "python"}, "pdo": {"skiprows": 2}}[name]
-    months = _download(name, **_BLANKS, **layout)
-    return months.where(months.abs() < 99).dropna().mean(axis=1).loc[FIRST_INDEX_YEAR:]
+    return (builtin_table(name) if name == "soi" else _download(name)).iloc[:, 0].loc[FIRST_INDEX_YEAR:]

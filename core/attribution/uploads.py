@@ -1,10 +1,48 @@
-"""The user's own table."""
+"""The user's own tables: where they go in, an example, and what was understood of them."""
 
-from typing import Any
+from dataclasses import replace
 
-from core.errors import InputError
+from core.attribution.roles import assign
+from core.attribution.series import own_files, own_table
+from core.attribution.settings import Settings
+from core.attribution.simulated import world
+from core.data.wording import counted, spans
 from core.files import Files
+from core.study import Input, Reading
 
 
-def joined_table(files: Files) -> Any:
-    raise InputError("Tables cannot be read yet.")
+def _example() -> dict[str, bytes]:
+    columns = ["temperature", "anth", "solar", "volcanic", "ghg", "black_carbon", "aerosol", "amo", "soi", "pdo"]
+    return {"simulated-series.csv": world(Settings(data="simulated"))[columns].round(4).to_csv().encode()}
+
+
+INPUTS = (
+    Input(
+        "table",
+        "Series",
+        "Yearly or monthly series: the time in the first column, then the target and the inputs."
+        " Several files are joined by year; HadCRUT, GISTEMP and NOAA files can be given as published.",
+        _example,
+        many=True,
+    ),
+)
+
+
+def readings(settings: Settings, files: Files) -> list[Reading]:
+    if "table" not in files:
+        return []
+    roles, table = assign(settings.replace(data="yours"), files), own_table(files)
+    parts = dict.fromkeys(table, "not used")
+    parts |= dict.fromkeys(roles.indices, "index, for a second fit") | dict.fromkeys(
+        roles.agents, "agent, for a second fit"
+    )
+    parts |= dict.fromkeys(roles.inputs, "input") | {roles.target: "target"}
+    shared = table[[name for name in table if parts[name] in ("target", "input")]].dropna().index
+    found = []
+    for series in own_files(files):
+        columns = series.roles | {name: parts[name] for name in series.frame}
+        lost = series.frame.index.difference(shared)
+        left_out = [f"{spans(lost)}: the target or an input has no value"] if len(lost) else []
+        facts = [*series.facts, f"The target and inputs share {counted(len(shared), 'year')}"]
+        found.append(replace(series.reading, facts=facts, roles=columns, left_out=[*series.left_out, *left_out]))
+    return found

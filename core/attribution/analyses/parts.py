@@ -9,7 +9,7 @@ import xarray as xr
 from core.arrays import BoolArray, FloatArray
 from core.attribution.ensemble import check_affordable
 from core.attribution.experiment import Experiment
-from core.attribution.series import INDICES
+from core.attribution.series import is_index
 from core.attribution.settings import NO_WHAT_IF, Settings
 from core.files import Files
 from core.results import number, variable
@@ -17,6 +17,10 @@ from core.stats.skill import correlation, rmse, slope
 
 RECENT = 1960
 HIATUS = (1945, 1975)
+TWO_STAGE_LEAK = (
+    "Two-stage fits leak by construction: a test year reaches the second networks through the first stage's results"
+    " for the other years."
+)
 
 Variables = dict[str, xr.Variable]
 
@@ -116,7 +120,7 @@ def what_if(experiment: Experiment) -> str:
 
     start = experiment.years[experiment.within(settings.fix_from or -np.inf).argmax()]
     since = f" from {start}" if start > experiment.years[0] else ""
-    at_mean = settings.fix_at == "mean" or (settings.fix_at == "usual" and all(n.lower() in INDICES for n in roles.fix))
+    at_mean = settings.fix_at == "mean" or (settings.fix_at == "usual" and all(map(is_index, roles.fix)))
     scaled = [name for name in roles.scale if name not in roles.fix and settings.factor != 1]
     parts = [
         f"{listed(roles.fix)} fixed" + (f" at the mean{since}" if at_mean else f" from {start}") if roles.fix else "",
@@ -131,11 +135,13 @@ def _notes(experiment: Experiment) -> list[str]:
     missing = years[-1] - years[0] + 1 - len(years)
     asked = settings.years or (years[0], years[-1])
     notes = {
+        "An input correlates with the target at over 0.98. Check that it is not the target in another form.": (
+            settings.data == "yours" and (np.abs(correlation(experiment.inputs, experiment.observed)) > 0.98).any()
+        ),
         "The paper's own forcing table is not available; this forcing is a substitute.": (
             settings.data in ("downloaded", "built-in")
         ),
-        "Two-stage fit: a test year reaches the second networks through the other years' first-stage results,"
-        " so every score here is too kind.": settings.refit != "none",
+        TWO_STAGE_LEAK: settings.refit != "none",
         "The AMO is itself a sea temperature, so what it adds to a fit of temperature is partly circular.": (
             settings.data == "downloaded" and "amo" in experiment.table and experiment.roles.target == "temperature"
         ),

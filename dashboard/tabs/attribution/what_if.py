@@ -24,7 +24,7 @@ def counterfactual_chart(result: xr.Dataset, title: str, label: str = "Counterfa
         title,
         layers,
         caption="Each year comes from networks that never saw it. Faint lines are members: their spread is the chance"
-        " of training, not an uncertainty. Marked years ask the networks about inputs unlike any that they learned from.",
+        " of training, not an uncertainty. In marked years the inputs are unlike any that the networks saw.",
         variables=["observed", "reconstructed", "counterfactual", "unseen", "beyond_range"],
         width="wide",
     )

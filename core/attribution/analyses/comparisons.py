@@ -1,0 +1,136 @@
+"""The paper's two tables: other forcing sets, and the error of every attribution run."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import xarray as xr
+
+from core.attribution.analyses import parts
+from core.attribution.analyses.causes import LATE_WARMING
+from core.attribution.analyses.parts import curve, decadal_trend, quantity, texts
+from core.attribution.experiment import Experiment
+from core.attribution.settings import Settings
+from core.attribution.sources import FIRST_YEAR, FORCING_SETS, LAST_PAPER_YEAR
+from core.errors import ClimLensError, MissingData, SettingError
+from core.files import Files
+from core.results import analysis, number, variable
+from core.stats.skill import correlation
+
+
+def _one_set(experiment: Experiment) -> xr.Dataset:
+    networks, late = experiment.fitted(), experiment.within(LATE_WARMING)
+    reconstructed, counterfactual = networks.mean(), networks.mean(experiment.changed)
+    attributed = (reconstructed - counterfactual)[experiment.period].mean()
+    trend = decadal_trend(experiment, counterfactual, parts.recent_years(experiment))
+    variables = parts.scores(experiment) | {
+        "attributed": quantity(experiment, attributed, "Attributed to humans", "Averaged over the period."),
+        "counterfactual_trend": quantity(experiment, trend, "Recent trend without them", "The slope.", per_decade=True),
+        "human_forcing": variable("year", experiment.inputs[0] - experiment.inputs[0, 0], "Human forcing", "W m-2"),
+        "reconstructed": curve(experiment, reconstructed, "Ensemble mean with the real inputs"),
+        "counterfactual": curve(experiment, counterfactual, "Ensemble mean with human forcing fixed"),
+    }
+    for name, estimate in {"late_r": reconstructed, "late_linear_r": experiment.fitted(linear=True).mean()}.items():
+        r = float(correlation(estimate[late], experiment.observed[late]))
+        variables[name] = number(
+            r, f"R since {LATE_WARMING}", "1", "By regression." if "linear" in name else "Networks."
+        )
+    return xr.Dataset(variables)
+
+
+@analysis
+def forcing_sets(settings: Settings, files: Files) -> xr.Dataset:
+    """Fig. 1 with every forcing set over the years that they share, and Table 1: skill since 1976."""
+    if settings.data != "downloaded":
+        raise MissingData("The other forcing sets come with the downloaded data; `climlens data fetch` gets it.")
+    first, last = settings.years or (FIRST_YEAR, LAST_PAPER_YEAR)
+    if first > LAST_PAPER_YEAR:
+        raise SettingError("years", f"the forcing sets share no year after {LAST_PAPER_YEAR}.")
+    standard = {"target": None, "inputs": None, "fix": None}
+    standard_years = (first, min(last, LAST_PAPER_YEAR))
+    experiments, missing = {}, []
+    for name in FORCING_SETS:
+        try:
+            experiments[name] = parts.unaltered(
+                settings, files, 2 * len(FORCING_SETS), forcing=name, years=standard_years, **standard
+            )
+        except MissingData as reason:  # one dead link should not hide the other sets
+            missing.append(str(reason))
+    if not experiments:
+        raise MissingData(missing[0])
+    sets = xr.concat([_one_set(experiment) for experiment in experiments.values()], "forcing")
+    experiment = next(iter(experiments.values()))
+    variables = {str(name): array.variable for name, array in sets.items()} | {
+        "least_attributed": quantity(experiment, sets.attributed.min(), "Least attributed", "Over the sets."),
+        "most_attributed": quantity(experiment, sets.attributed.max(), "Most attributed", "Over the sets."),
+        "steepest_trend": quantity(
+            experiment,
+            sets.counterfactual_trend.max(),
+            "Steepest trend without us",
+            "The greatest recent trend with human forcing fixed, over the sets.",
+            per_decade=True,
+        ),
+        "regression_wins": number(
+            int((sets.linear_gap_rmse < sets.gap_rmse).sum()),
+            "Sets where regression wins",
+            "1",
+            f"By RMSE, with {settings.gap} years withheld on each side.",
+        ),
+    }
+    coordinates = {
+        "forcing": texts("forcing", experiments, "Forcing set"),
+        "forcing_title": texts("forcing", (FORCING_SETS[name].title for name in experiments), "Its name"),
+    }
+    table = " ".join(str(name) for name, array in sets.items() if array.ndim == 1)
+    return parts.result(experiment, variables, table, coordinates, missing)
+
+
+def _runs(plain: Experiment, skipped: list[str]) -> Iterator[tuple[str, Experiment]]:
+    """Each fit of the paper that this data allows, as it is and then with each change."""
+    roles = plain.roles
+    fits: dict[str, dict[str, object]] = {"Forcing": {}, "Agents": {"refit": "agents"}, "Indices": {"refit": "indices"}}
+    if roles.indices and roles.indices[0] not in roles.inputs:
+        fits[f"{roles.labels[roles.indices[0]].title} as input"] = {"inputs": (*roles.inputs, roles.indices[0])}
+    for title, changes in fits.items():
+        try:
+            experiment = plain.but(**changes)
+        except ClimLensError as reason:
+            skipped.append(f"{title}: left out. {reason}")
+            continue
+        yield title, experiment
+        for name in experiment.roles.changeable[-1 if "inputs" in changes else 0 :]:
+            yield title, experiment.fixing(name)
+        if not changes and roles.sun:
+            yield title, experiment.but(stationary_sun=True)
+
+
+@analysis
+def all_runs(settings: Settings, files: Files) -> xr.Dataset:
+    """The error of every attribution run. The more that fixing an input raises it, the more the fit leans on it."""
+    plain = parts.unaltered(settings, files, fits=10)
+    skipped: list[str] = []
+    rows = []
+    for title, experiment in _runs(plain, skipped):
+        errors = [
+            parts.error(experiment, experiment.fitted(gap, linear).mean(experiment.changed))
+            if experiment.allows(gap)
+            else np.nan
+            for gap, linear in ((0, False), (settings.gap, False), (0, True))
+        ]
+        rows.append((title, parts.what_if(experiment) or "all as recorded", experiment.years[0], *errors))
+    fits, changes, starts, errors_by_run, gap_errors, linear_errors = zip(*rows, strict=True)
+    units, worst = plain.label.units, int(np.argmax(errors_by_run))
+    variables = parts.scores(plain) | {
+        "first_year": variable("run", np.array(starts), "First year"),
+        "run_rmse": variable("run", np.array(errors_by_run), "RMSE, leave-one-out", units),
+        "run_gap_rmse": variable("run", np.array(gap_errors), f"RMSE, ±{settings.gap} years withheld", units),
+        "run_linear_rmse": variable("run", np.array(linear_errors), "RMSE, regression", units),
+        "worst_rmse": quantity(plain, errors_by_run[worst], "RMSE of the worst run", "Leave-one-out."),
+    }
+    coordinates = {
+        "run": np.arange(1, len(rows) + 1),
+        "fit": texts("run", fits, "The fit"),
+        "change": texts("run", changes, "What was changed"),
+    }
+    notes = [parts.TWO_STAGE_LEAK, *skipped]
+    table = "first_year run_rmse run_gap_rmse run_linear_rmse"
+    return parts.result(plain, variables, table, coordinates, notes, worst=changes[worst])

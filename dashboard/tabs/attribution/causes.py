@@ -1,0 +1,188 @@
+"""Views of single causes: the human agents, the sun, the ocean indices, and what drives the AMO."""
+
+from dataclasses import replace
+
+import numpy as np
+import xarray as xr
+
+from core.attribution import Settings
+from dashboard.plots.chart import DASHES, Axis, Chart, Layer, Line, Rule
+from dashboard.plots.colours import BLUE, GREEN, GREY, INK, RED
+from dashboard.plots.kinds import bars, categories
+from dashboard.tabs.attribution import parts
+from dashboard.tabs.attribution.parts import amount
+from dashboard.tabs.attribution.what_if import counterfactual_chart, inputs_chart, score_table
+from dashboard.views import Sheet
+
+
+def _by_input(result: xr.Dataset, name: str, label: str = "{}") -> list[Layer]:
+    styles = zip(result.input_title.values, parts.input_colours(result), result[name].values, strict=True)
+    return [
+        Line(result.year, values, label.format(title), colour, 1.8, DASHES[at % len(DASHES)])
+        for at, (title, colour, values) in enumerate(styles)
+    ]
+
+
+def _effects(result: xr.Dataset, title: str, caption: str) -> Chart:
+    layers = [Rule(y=[0]), *_by_input(result, "effect")]
+    return parts.history(result, title, layers, "Effect", caption=caption, variables=["effect"], width="narrow")
+
+
+def draw_agents(result: xr.Dataset, settings: Settings) -> Sheet:
+    main = parts.history(
+        result,
+        "Each human agent held fixed in turn",
+        [
+            parts.observed(result),
+            Line(result.year, result.reconstructed, "All agents", BLUE, 2.4),
+            *_by_input(result, "fixed", "{} fixed"),
+        ],
+        caption="A second set of networks divides the human effect among its agents; each is then held at its start.",
+        variables=["observed", "reconstructed", "fixed"],
+        width="wide",
+    )
+    at = np.arange(result.input.size)
+    shares = Chart(
+        f"Effects in {result.period}, by two methods",
+        [
+            bars(at - 0.2, result.attributed.values, 0.36, horizontal=True, label="Networks", colour=BLUE),
+            bars(at + 0.2, result.linear_attributed.values, 0.36, horizontal=True, label="Regression", colour=GREEN),
+            Rule(x=[0]),
+        ],
+        parts.target_axis(result, "Effect"),
+        categories(result.input_title.values, reverse=True),
+        caption="Networks above, regression below. Where they disagree, the data does not settle the division.",
+        variables=["attributed", "linear_attributed"],
+        height=260,
+    )
+    finding = (
+        f"Taken one at a time, the agents add up to {amount(result.sum_of_agents)} in {result.period}, against"
+        f" {amount(result.total)} for all together"
+    )
+    blurred = (
+        "; they change so nearly in step that the division is uncertain." if result.least_correlation > 0.8 else "."
+    )
+    effects = _effects(result, "The effect of each", "Above zero an agent warms; below it, it cools.")
+    return Sheet(
+        finding + blurred,
+        ["total", "sum_of_agents", "greatest_cooling", "least_correlation"],
+        [main, effects, shares, score_table(result, settings)],
+    )
+
+
+def draw_sun(result: xr.Dataset, settings: Settings) -> Sheet:
+    if np.isfinite(result.hiatus_cooling) and np.isfinite(result.late_counterfactual_trend):
+        change = "cools" if result.hiatus_cooling > 0 else "warms"
+        finding = (
+            f"A stationary sun {change} 1945–1975 by {amount(abs(result.hiatus_cooling))}, and the trend since 1976 is"
+            f" {amount(result.late_counterfactual_trend)} against {amount(result.late_reconstructed_trend)} with the"
+            " real one."
+        )
+    else:
+        finding = (
+            f"The sun's departure from a steady cycle accounts for {amount(result.attributed)} in {result.period}."
+        )
+    return Sheet(
+        finding,
+        ["hiatus_cooling", "early_observed_trend", "early_reconstructed_trend", "early_counterfactual_trend"],
+        [
+            counterfactual_chart(result, "With a sun that keeps its early cycle", "Stationary sun"),
+            replace(inputs_chart(result.sel(input=[result.attrs["sun"]])), title="The two suns"),
+        ],
+    )
+
+
+def draw_indices(result: xr.Dataset, settings: Settings) -> Sheet:
+    lead = str(result.input_title.values[0])
+    main = parts.history(
+        result,
+        "Natural variability added to the forced fit",
+        [
+            parts.observed(result),
+            Line(result.year, result.first_stage, "Forcing alone", GREY, 2, "dashed"),
+            Line(result.year, result.reconstructed, "With the indices", BLUE, 2.2),
+        ],
+        caption="A second set of networks fits what the forcings leave over, from the Atlantic (AMO), El Niño (SOI) and"
+        " Pacific (PDO) indices.",
+        variables=["observed", "first_stage", "reconstructed"],
+        width="wide",
+    )
+    names = ["Forcing alone", *(f"{title} fixed" for title in result.input_title.values), "All indices"]
+    errors = np.array([result.forced_rmse.item(), *result.fixed_rmse.values, result.rmse.item()])
+    by_index = Chart(
+        "The error with each index fixed",
+        [bars(np.arange(len(names)), errors, 0.6, horizontal=True, hover={"Run": names, "RMSE": errors})],
+        parts.target_axis(result, "RMSE"),
+        categories(names, reverse=True),
+        caption="The longer an index's bar, the more the fit needs it.",
+        variables=["forced_rmse", "fixed_rmse", "rmse"],
+        width="narrow",
+    )
+    direct = parts.history(
+        result,
+        f"{lead} as an input beside the forcings",
+        [
+            parts.observed(result),
+            Line(result.year, result.as_input, f"With {lead}", BLUE, 2.2),
+            Line(result.year, result.as_input_fixed, f"{lead} at its mean", RED, 1.8, "dashed"),
+        ],
+        caption=f"One fit, not two. RMSE {amount(result.input_rmse, '.3f')} leave-one-out, and"
+        f" {amount(result.input_gap_rmse, '.3f')} with {settings.gap} years withheld each side.",
+        variables=["observed", "as_input", "as_input_fixed"],
+        width="wide",
+    )
+    finding = f"The indices take the error from {amount(result.forced_rmse, '.3f')} to {amount(result.rmse, '.3f')}"
+    most = result.input_title.values[result.fixed_rmse.values.argmax()]
+    return Sheet(
+        finding + (f", and the fit leans most on {most}." if result.input.size > 1 else f", with {most} alone."),
+        ["forced_rmse", "r", "rmse", "gap_rmse"],
+        [main, by_index, direct, _effects(result, "The effect of each", "What each index adds to the two-stage fit.")],
+    )
+
+
+def _ranking(result: xr.Dataset, name: str, real: str, title: str, axis: str, caption: str) -> Chart:
+    values = result[name].values
+    counts, edges = np.histogram(values[np.isfinite(values)], 12)
+    return Chart(
+        title,
+        [
+            bars((edges[1:] + edges[:-1]) / 2, counts, 0.92 * (edges[1] - edges[0]), label="Surrogates", colour=GREY),
+            Line([result[real].item()] * 2, [0, counts.max() * 1.1], result.observed.long_name, INK, 3),
+        ],
+        Axis(axis),
+        Axis("Number of surrogates"),
+        caption=caption,
+        variables=[name, real],
+        width="narrow",
+    )
+
+
+def draw_amo(result: xr.Dataset, settings: Settings) -> Sheet:
+    fit = _ranking(
+        result,
+        "surrogate_r",
+        "ranked_r",
+        "Random series, fitted alike",
+        "R, leave-one-out",
+        "Surrogates swing as slowly as the real series, at random. A real link would put the line to their right.",
+    )
+    loss = _ranking(
+        result,
+        "surrogate_loss",
+        "ranked_loss",
+        f"Fixing {result.fixed} in each",
+        "Loss of R",
+        f"How much of each fit is lost, though nothing drives a surrogate (p = {result.loss_p.item():.2f}).",
+    )
+    verdict = "the fit is better than chance" if result.p <= 0.05 else "the fit is no evidence of a cause"
+    return Sheet(
+        f"The networks follow {result.subject} with R = {result.r.item():.2f}; {result.as_good.item()} of"
+        f" {settings.surrogates} random series with its spectrum are followed as well: {verdict}.",
+        ["r", "gap_r", "fixed_r", "p"],
+        [
+            counterfactual_chart(result, f"{result.observed.long_name}, with {result.what_if}"),
+            fit,
+            replace(inputs_chart(result), width="wide"),
+            loss,
+        ],
+    )

@@ -1,0 +1,157 @@
+"""Views that set runs side by side: forcing sets, all of the paper's runs, and other people's attributions."""
+
+import numpy as np
+import xarray as xr
+
+from core.attribution import Settings
+from dashboard.plots.chart import DASHES, Axis, Band, Chart, Layer, Line, Points, Rule, Table
+from dashboard.plots.colours import BLUE, GREEN, INK, PURPLE, RED, SERIES
+from dashboard.plots.kinds import YEAR, bars, categories, whiskers
+from dashboard.tabs.attribution import parts
+from dashboard.tabs.attribution.parts import amount
+from dashboard.views import Sheet
+
+
+def draw_forcing_sets(result: xr.Dataset, settings: Settings) -> Sheet:
+    titles = result.forcing_title.values.tolist()
+
+    def by_set(name: str) -> list[Layer]:
+        return [
+            Line(result.year, values, titles[at], SERIES[at], 1.6, DASHES[at % len(DASHES)])
+            for at, values in enumerate(result[name].values)
+        ]
+
+    main = parts.history(
+        result,
+        "With human forcing fixed, by each forcing set",
+        [parts.observed(result), *by_set("counterfactual")],
+        caption="Each set trains its own networks on the same years. Coloured lines are the worlds without us.",
+        variables=["observed", "counterfactual", "reconstructed"],
+        width="wide",
+    )
+    forcing = Chart(
+        "Their human forcing",
+        by_set("human_forcing"),
+        YEAR,
+        Axis(parts.with_units("Change", "W m-2")),
+        caption="From the first year. The sets differ most in their aerosols.",
+        variables=["human_forcing"],
+        width="narrow",
+    )
+    columns = {
+        "R": "r",
+        "RMSE (K)": "rmse",
+        f"RMSE, ±{settings.gap} years (K)": "gap_rmse",
+        f"Regression, ±{settings.gap} years (K)": "linear_gap_rmse",
+        "R since 1976": "late_r",
+        "Regression, since 1976": "late_linear_r",
+        "Attributed (K)": "attributed",
+    }
+    table = Table(
+        "Networks against regression",
+        {"Forcing": titles} | {heading: result[name].values.tolist() for heading, name in columns.items()},
+        caption="Scores are leave-one-out unless years are withheld. The columns since 1976 are the paper's Table 1.",
+        variables=list(columns.values()),
+    )
+    return Sheet(
+        f"Across {len(titles)} forcing sets, humans account for {amount(result.least_attributed)} to"
+        f" {amount(result.most_attributed)}, and without them the recent trend is at most"
+        f" {amount(result.steepest_trend)}.",
+        ["least_attributed", "most_attributed", "steepest_trend", "regression_wins"],
+        [main, forcing, table],
+    )
+
+
+def draw_all_runs(result: xr.Dataset, settings: Settings) -> Sheet:
+    names = [f"{fit}: {change}" for fit, change in zip(result.fit.values, result.change.values, strict=True)]
+    at, units = np.arange(len(names)), result.rmse.units
+    strict = f"±{settings.gap} years withheld"
+    chart = Chart(
+        "The error of every run",
+        [
+            bars(at, result.run_rmse.values, 0.66, horizontal=True, label="Leave-one-out", alpha=0.7),
+            Points(result.run_gap_rmse, at, strict, RED, "diamond", 9),
+            Points(result.run_linear_rmse, at, "Regression", GREEN, "square", 6),
+        ],
+        parts.target_axis(result, "RMSE against the record"),
+        categories(names, reverse=True),
+        caption="Set each run against the first of its fit: the longer its bar, the more that fit leans on the input.",
+        variables=["run_rmse", "run_gap_rmse", "run_linear_rmse"],
+        width="full",
+        height=max(330, 21 * len(names) + 60),
+    )
+    table = Table(
+        "The same in figures",
+        {
+            "Run": names,
+            "From": [str(year) for year in result.first_year.values],
+            parts.with_units("Leave-one-out", units): result.run_rmse.values.tolist(),
+            parts.with_units(strict, units): result.run_gap_rmse.values.tolist(),
+            parts.with_units("Regression", units): result.run_linear_rmse.values.tolist(),
+        },
+        caption="Root mean square errors. Bold rows are the fits with nothing changed.",
+        variables=["first_year", "run_rmse", "run_gap_rmse", "run_linear_rmse"],
+        emphasis=[row == 0 or fit != result.fit.values[row - 1] for row, fit in enumerate(result.fit.values)],
+    )
+    return Sheet(
+        f"The record is missed by most with {result.worst}: the error is {amount(result.worst_rmse, '.3f')} against"
+        f" {amount(result.rmse, '.3f')} with nothing changed.",
+        ["rmse", "gap_rmse", "worst_rmse"],
+        [chart, table],
+    )
+
+
+def draw_warming(result: xr.Dataset, settings: Settings) -> Sheet:
+    years, name = result.year, f"Effect against {result.baseline}" if result.baseline else "Effect"
+    layers: list[Layer] = [
+        Rule(y=[0]),
+        Band(years, result.effect_low, result.effect_high, "90% interval"),
+        Line(years, result.effect, "Networks", BLUE, 2.2),
+        Line(years, result.linear_effect, "Regression", GREEN, 1.8, "dashed"),
+    ]
+    others = {"warming_index": ("Global Warming Index", PURPLE), "true_effect": ("Truth", INK)}
+    layers += [Line(years, result[other], *style, 2, "dashdot") for other, style in others.items() if other in result]
+    main = parts.history(
+        result,
+        f"What is lost with {result.what_if}" if result.what_if else "Nothing is changed",
+        layers,
+        name,
+        caption="The band comes from refitting to histories with the residuals reshuffled in blocks. It covers internal"
+        " variability, not errors in the forcing or the record.",
+        variables=[
+            "effect",
+            "effect_low",
+            "effect_high",
+            "linear_effect",
+            *(other for other in others if other in result),
+        ],
+        width="wide",
+    )
+    methods, at = result.method.values.tolist(), np.arange(result.method.size)
+    low, best, high = (result[f"method_{part}"].values for part in ("low", "best", "high"))
+    marks: list[Layer] = []
+    for rows, colour in ((at[:1], BLUE), (at[1:2], GREEN), (at[2:], PURPLE)):
+        hover = {"5%": low[rows], "Estimate": best[rows], "95%": high[rows]}
+        marks.append(whiskers(rows, low[rows], high[rows], horizontal=True, colour=colour, width=3))
+        marks.append(Points(best[rows], rows, colour=colour, size=11, alpha=1, hover=hover))
+    if "true_attributed" in result:
+        marks.append(Rule(x=[result.true_attributed.item()], label="Truth", colour=INK, width=2))
+    wider = " Published ranges also allow for uncertain forcing." if len(methods) > 2 else ""
+    estimates = Chart(
+        f"Estimates for {result.period}",
+        marks,
+        parts.target_axis(result, "Effect"),
+        categories(methods, reverse=True),
+        caption=f"Bars span 5 to 95%.{wider}",
+        variables=["method_low", "method_best", "method_high"],
+        width="narrow",
+    )
+    cause = "Human forcing accounts" if result.baseline else "The changed inputs account"
+    finding = (
+        f"{cause} for {amount(result.attributed)} in {result.period}; given internal variability, the 90% interval"
+        f" runs from {amount(result.low)} to {amount(result.high)}."
+    )
+    numbers = ["attributed", "low", "high", "true_attributed" if "true_attributed" in result else "linear_attributed"]
+    return Sheet(
+        finding if result.what_if else "Hold an input fixed to estimate its effect.", numbers, [main, estimates]
+    )

@@ -1,0 +1,116 @@
+"""Views that test the networks: their skill, and the curves that they have learned."""
+
+import numpy as np
+import xarray as xr
+
+from core.attribution import Settings
+from dashboard.plots.chart import Axis, Band, Chart, Layer, Line, Marker, Points, Rule, Table
+from dashboard.plots.colours import BLUE, GREEN, GREY
+from dashboard.tabs.attribution import parts
+from dashboard.tabs.attribution.parts import amount
+from dashboard.views import Sheet
+
+
+def _gap_chart(result: xr.Dataset, settings: Settings) -> Chart:
+    layers: list[Layer] = [Rule(x=[settings.gap])]
+    models: dict[str, tuple[str, str, Marker]] = {
+        "network_errors": ("Networks", BLUE, "circle"),
+        "linear_errors": ("Regression", GREEN, "square"),
+    }
+    for name, (label, colour, marker) in models.items():
+        layers.append(Line(result.gap, result[name], colour=colour))
+        layers.append(Points(result.gap, result[name], label, colour, marker, 9, 1))
+    return Chart(
+        "Error as more years are hidden from training",
+        layers,
+        Axis("Years withheld on each side of the test year"),
+        parts.target_axis(result, "RMSE"),
+        caption="Zero is the paper's test. A model that has learned a law loses little to the right; one that leans on"
+        " neighbouring years loses much.",
+        variables=list(models),
+    )
+
+
+def draw_skill(result: xr.Dataset, settings: Settings) -> Sheet:
+    last = result.trained_to.item()
+    forecast = parts.history(
+        result,
+        f"Trained to {last}, then asked for the rest",
+        [
+            Rule(x=[last + 0.5]),
+            parts.observed(result),
+            Line(result.year, result.forecast, "Networks", BLUE, 2.2),
+            Line(result.year, result.linear_forecast, "Regression", GREEN, 1.8, "dashed"),
+        ],
+        caption=f"After the line, RMSE is {amount(result.forecast_rmse)} for the networks and"
+        f" {amount(result.linear_forecast_rmse)} for regression. A tanh unit levels off past what it has seen.",
+        variables=["observed", "forecast", "linear_forecast"],
+    )
+    rows = {
+        "rmse": "Networks",
+        "linear_rmse": "Regression",
+        "calendar_rmse": f"Networks with the calendar year in place of {result.human}",
+        "neighbour_rmse": "The mean of the year before and the year after",
+        "lagged_rmse": f"Networks with {result.human} delayed by {result.lag} years",
+        "unlagged_rmse": "Networks with no delay, over those same years",
+    }
+    rivals = Table(
+        "A good fit is not an explanation",
+        {"Fit": list(rows.values()), parts.with_units("RMSE", result.rmse.units): [result[n].item() for n in rows]},
+        caption="All leave-one-out. The calendar and the neighbours explain nothing, whatever they score.",
+        variables=list(rows),
+    )
+
+    def contest(networks: xr.DataArray, regression: xr.DataArray) -> str:
+        winner, loser = sorted((networks, regression), key=float)
+        verb = "the networks win" if winner is networks else "regression wins"
+        return f"{verb}, {amount(winner, '.3f')} to {amount(loser, '.3f')}"
+
+    finding = f"With one year withheld {contest(result.rmse, result.linear_rmse)}"
+    if np.isfinite(result.gap_rmse):
+        finding += f"; with {settings.gap} more on each side {contest(result.gap_rmse, result.linear_gap_rmse)}"
+    numbers = ["rmse", "linear_rmse", "gap_rmse", "linear_gap_rmse"]
+    return Sheet(f"{finding}.", numbers, [_gap_chart(result, settings), forecast, rivals])
+
+
+def _response_chart(one: xr.Dataset, target: Axis, count: int) -> Chart:
+    title, values = str(one.input_title.item()), one["value"].values
+    return Chart(
+        title,
+        [
+            Points(
+                one.inputs,
+                one.partial_residual,
+                "Years",
+                GREY,
+                size=4,
+                alpha=0.55,
+                hover={"Year": one.year.astype(str)},
+            ),
+            Band(values, one.response_low, one.response_high),
+            Line(values, one.linear_response, "Regression", GREEN, 1.8, "dashed"),
+            Line(values, one.response, "Networks", BLUE, 2.4),
+            Rule(x=[one.inputs.values.min(), one.inputs.values.max()], dash="dotted"),
+        ],
+        Axis(parts.with_units(title, str(one.input_units.item()))),
+        target,
+        caption="The other inputs stay at their medians. The band holds 80% of the networks; past the dotted lines they"
+        " had no data.",
+        variables=["value", "response", "response_low", "response_high", "linear_response"],
+        width="half" if count in (1, 2, 4) else "narrow",
+    )
+
+
+def draw_response(result: xr.Dataset, settings: Settings) -> Sheet:
+    shown = np.concatenate(
+        [result[name].values.ravel() for name in ("response_low", "response_high", "partial_residual")]
+    )
+    margin = 0.04 * np.ptp(shown)
+    # One scale for all, so that a weak response looks weak.
+    target = Axis(parts.target_axis(result, "Response").label, (shown.min() - margin, shown.max() + margin))
+    return Sheet(
+        f"The response to {result.most_bent} strays furthest from regression's straight line: by"
+        f" {amount(result.bend, '.3f')} in a typical year, where the fit's own error is {amount(result.rmse, '.3f')}.",
+        ["bend", "rmse", "gap_rmse", "linear_gap_rmse"],
+        [_response_chart(result.isel(input=at), target, result.input.size) for at in range(result.input.size)],
+    )
