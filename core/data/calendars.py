@@ -44,7 +44,7 @@ def read_steps(name: str, times: FloatArray, bounds: FloatArray | None, units: s
         ) from None
     gaps = np.diff(np.unique(month * 30.5 + second / _SECONDS_A_DAY))
     days = float(np.median(gaps[gaps > 0])) if len(gaps) else _DAYS_PER_STEP.get(hint, 30 if "since" in units else 365)
-    if days > 300:
+    if days > 300 or (days > 180 and len(np.unique(month // 12)) == len(month)):
         return Steps("annual", calendar, month - month % 12, np.zeros_like(month), whole)
     if 25 < days < 35:
         return Steps("monthly", calendar, month, np.zeros_like(month), np.ones_like(whole))

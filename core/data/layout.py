@@ -23,7 +23,7 @@ _UNIT = re.compile(
 _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average|std\.? ?dev\.?):?", re.IGNORECASE)
 _NOTE = re.compile(r"(sources?|notes?)\b|\*|.*: |(\S+ ){5}", re.IGNORECASE)
 _CORNER = re.compile(
-    r"(tax(on|a)|species|names?|samples?|sites?|depth|age|id|code|variable|years?|time|date)(\W.*|_.*)?", re.I
+    r"(tax(on|a)|species|names?|samples?|sites?|depth|age|id|code|variable|series|years?|time|date)(\W.*|_.*)?", re.I
 )
 _SPOILT_NUMBER = re.compile(r"#.*|-?inf|(\w+ )?\W{0,2}\d[\d.,]*\W*", re.IGNORECASE)
 _RULE = re.compile(r"[-=_+| ]+")
@@ -75,9 +75,14 @@ class _Rows:
     def is_units(self, row: int) -> bool:
         cells = [cell for cell in self.cells(row) if cell]
         known = sum(len(cell) < 40 and bool(_UNIT.fullmatch(cell)) for cell in cells)
-        if cells[0].lower() == "year" and not _CORNER.fullmatch(self.sheet.text[row - 1, self.first_column]):
+        if cells[0].lower() == "year" and not self.has_corner(row - 1):
             return False  # 'Year, Index' below a title
         return not self.fits[row] and known > len(cells) / 2
+
+    def has_corner(self, row: int) -> bool:
+        """Whether the row starts with a word such as 'site' or 'year', which names a column and not a sample."""
+        corner = str(self.sheet.text[row, self.first_column])
+        return bool(_CORNER.fullmatch(corner)) and not re.search(r"\d", corner)
 
     def is_rule(self, row: int) -> bool:
         return bool(_RULE.fullmatch(text := self.sheet.row_text(row))) and len(text) > 3
@@ -149,11 +154,16 @@ def _find_header(rows: _Rows, top: int, first: int) -> tuple[int | None, list[st
     return None, []
 
 
-def _header_rank(rows: _Rows, row: int) -> tuple[int, bool, int]:
+def _header_rank(rows: _Rows, row: int) -> tuple[int, bool, bool, int]:
     names = set(rows.cells(row)[1:]) - {""}
     sound = not any(_SPOILT_NUMBER.fullmatch(name[:40]) for name in names)
     # Of equals, the last heads a table of numbers; but labelled rows may begin with rows of text.
-    return len(names), sound, row if rows.numeric[rows.first_column] or rows.columns <= 2 else -row
+    return (
+        len(names),
+        sound,
+        rows.has_corner(row),
+        row if rows.numeric[rows.first_column] or rows.columns <= 2 else -row,
+    )
 
 
 def _aligned_names(rows: _Rows, row: int) -> list[str]:
@@ -169,8 +179,7 @@ def _aligned_names(rows: _Rows, row: int) -> list[str]:
 def _is_numeric_header(rows: _Rows, row: int) -> bool:
     """Depths, years or sample numbers as column names."""
     sheet, column = rows.sheet, rows.first_column
-    corner = str(sheet.text[row, column])
-    if not corner:
+    if sheet.kinds[row, column] == EMPTY:
         return bool((sheet.kinds[row + 1 :, column] != EMPTY).all()) and row + 1 < len(rows.fits)
     if rows.words[row] > 0:
         return True
@@ -179,7 +188,7 @@ def _is_numeric_header(rows: _Rows, row: int) -> bool:
     numbers = sheet.values[row][sheet.kinds[row] >= PLAIN]
     ordered = len(numbers) > 3 and abs(np.sign(np.diff(numbers)).sum()) == len(numbers) - 1
     serial = len(numbers) > 7 and len(set(numbers)) == len(numbers) and (numbers % 1 == 0).all()
-    return bool(ordered or serial or (_CORNER.fullmatch(corner) and not re.search(r"\d", corner)))
+    return bool(ordered or serial or rows.has_corner(row))
 
 
 def _header_in_comments(rows: _Rows, body: IntArray) -> list[str]:

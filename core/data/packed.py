@@ -86,8 +86,12 @@ def _unpack_here(file: File, content: bytes) -> Unpacked:
     except (InputError, MemoryError):
         raise
     except Exception:  # neither library says what it raises on a damaged file
-        problem = "an R file of plain data" if is_r else "a workbook (is it a zip archive, or locked by a password?)"
-        raise InputError(f"{file.name}: this cannot be read as {problem}. Save the table as CSV.") from None
+        problem = (
+            "an R file. It may be damaged, or hold more than plain data"
+            if is_r
+            else "a workbook. It may be a zip archive, be damaged or locked, or have a stray cell far from the table"
+        )
+        raise InputError(f"{file.name}: this cannot be read as {problem}. Save the table alone as CSV.") from None
 
 
 def _as_text(value: object) -> str:

@@ -60,7 +60,7 @@ def read_sheet(file: File) -> Sheet:
         comments = [(line, " ".join(row).strip()) for line, row in numbered if _is_comment(row)]
         rows, separator, start = (row for row in numbered if not _is_comment(row[1])), "", []
     else:
-        decoded = decode(file, content)
+        decoded = decode(file, content) if content else ""
         rows, comments, separator = split_text(file, decoded)
         start, left_out = re.split(r"\r*\n|\r", decoded[:50_000]), []
 
