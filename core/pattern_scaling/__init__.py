@@ -7,11 +7,38 @@
 
 from core.files import Files
 from core.pattern_scaling.analyses.errors import run
+from core.pattern_scaling.analyses.idealised import idealised
+from core.pattern_scaling.analyses.local import local, peaks
+from core.pattern_scaling.analyses.matrix import matrix
+from core.pattern_scaling.analyses.path import warming_path
+from core.pattern_scaling.analyses.patterns import patterns
+from core.pattern_scaling.analyses.predictors import predictors
+from core.pattern_scaling.analyses.remedies import remedies
+from core.pattern_scaling.claims import CLAIMS
 from core.pattern_scaling.options import options
 from core.pattern_scaling.settings import Settings
+from core.pattern_scaling.uploads import INPUTS, readings
 from core.study import Study
 
-__all__ = ["STUDY", "Files", "Settings", "run"]
+__all__ = [
+    "STUDY",
+    "Files",
+    "Settings",
+    "idealised",
+    "local",
+    "matrix",
+    "patterns",
+    "peaks",
+    "predictors",
+    "remedies",
+    "run",
+    "warming_path",
+]
+
+
+def _pair(predictor: str, target: str, **others: str) -> dict[str, object]:
+    return {"predictor": (predictor,), "target": target, **others}
+
 
 STUDY = Study(
     name="pattern-scaling",
@@ -21,10 +48,17 @@ STUDY = Study(
     ),
     settings=Settings,
     built_in={"data": "ipsl"},
-    analyses=(run,),
-    presets={"interpolation": {"predictor": ("ssp585",), "target": "ssp126"}},
+    analyses=(run, idealised, patterns, matrix, local, peaks, predictors, remedies, warming_path),
+    presets={
+        "interpolation": _pair("ssp585", "ssp126"),
+        "flat-europe": _pair("ssp126", "ssp126", data="atlas", model="MRI-ESM2-0", place="WCE"),
+        "warming-hole": _pair("ssp126", "ssp126", data="atlas", model="MRI-ESM2-0", place="NAO"),
+        "simulated-extremes": _pair("ssp119", "ssp585", data="simulated"),
+        "simulated-aerosols": _pair("hist-aer", "hist-GHG", data="simulated"),
+        "stock-mesmer": {"smooth": "none"},
+    },
     options=options,
-    inputs=(),
-    readings=lambda settings, files: (),
-    claims=(),
+    inputs=INPUTS,
+    readings=readings,
+    claims=CLAIMS,
 )

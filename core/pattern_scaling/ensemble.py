@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import xarray as xr
@@ -10,9 +10,9 @@ import xarray as xr
 from core.arrays import BoolArray, FloatArray, IntArray
 from core.cache import stage
 from core.data.builtin import builtin_dataset
-from core.data.geography import is_land
+from core.data.geography import is_land, region_at
 from core.results import variable
-from core.stats.sphere import nearest_cell, unit_vectors
+from core.stats.sphere import EARTH_RADIUS_KM, nearest_cell, unit_vectors
 
 HISTORICAL = "historical"
 PREINDUSTRIAL = (1850, 1900)
@@ -24,14 +24,16 @@ class Grid:
 
     lon: FloatArray
     lat: FloatArray
-    area: FloatArray
+    area: FloatArray  # as a share of the globe
     land: BoolArray
     regions: tuple[str, ...] = ()
 
     @classmethod
     def of_cells(cls, lon: FloatArray, lat: FloatArray, area: FloatArray | None = None) -> "Grid":
-        """Without `area`, the cells are taken to be evenly spaced in longitude and latitude."""
-        return cls(lon, lat, np.cos(np.radians(lat)) if area is None else area, is_land(lon, lat))
+        """Without `area`, the cells are taken to cover the globe, evenly spaced in longitude and latitude."""
+        if area is None:
+            area = np.cos(np.radians(lat)) / np.cos(np.radians(lat)).sum()
+        return cls(lon, lat, area, is_land(lon, lat))
 
     @classmethod
     def regular(cls, lon: FloatArray, lat: FloatArray) -> "Grid":
@@ -39,6 +41,9 @@ class Grid:
 
     def __len__(self) -> int:
         return len(self.area)
+
+    def weights(self, land_only: bool) -> FloatArray:
+        return self.area * self.land if land_only else self.area
 
     def matches(self, other: "Grid") -> bool:
         return self is other or (
@@ -50,7 +55,12 @@ class Grid:
         """`values` (..., cell) at the cells of another grid, by nearest neighbour."""
         if self.matches(onto):
             return values
-        return values[..., nearest_cell(self.lon, self.lat, onto.lon, onto.lat)[0]]
+        nearest, distance = nearest_cell(self.lon, self.lat, onto.lon, onto.lat)
+        if self.regions:
+            nearest, distance = region_at(onto.lon, onto.lat), 0 * distance
+        # Beyond the edge of a regional grid there is nothing to sample.
+        reach = 2 * EARTH_RADIUS_KM * np.sqrt(4 * np.pi * self.area.max())
+        return np.where(distance <= reach, values[..., nearest], np.nan)
 
     def coordinates(self) -> dict[str, xr.Variable]:
         named = {"region": xr.Variable("cell", np.array(self.regions))} if self.regions else {}
@@ -92,16 +102,10 @@ class Run:
     level: FloatArray  # NaN in missing cells
     global_mean: FloatArray
     members: int = 1
-    heat_uptake: FloatArray | None = None
 
     @classmethod
     def pooling(
-        cls,
-        years: IntArray,
-        members: Iterable[FloatArray],
-        grid: Grid,
-        global_mean: FloatArray | None = None,
-        heat_uptake: FloatArray | None = None,
+        cls, years: IntArray, members: Iterable[FloatArray], grid: Grid, global_mean: FloatArray | None = None
     ) -> "Run":
         """From members (year x cell), taken one at a time. A cell with any gap is missing throughout."""
         values, level, count = np.zeros((len(years), len(grid)), np.float32), np.zeros(len(grid)), 0
@@ -121,25 +125,36 @@ class Run:
             area = grid.area * ~missing
             with np.errstate(invalid="ignore"):
                 global_mean = np.einsum("yc,c->y", values, area / area.sum()) + area_mean(level, grid.area)
-        return cls(years, values, level, global_mean, count, heat_uptake)
+        return cls(years, values, level, global_mean, count)
 
 
 @dataclass(frozen=True)
-class Ensemble:
-    """What a data set holds. Nothing large is read until `load(model, scenario)`."""
+class Contents:
+    """What a data set holds."""
 
     spans: Mapping[tuple[str, str], tuple[int, int]]  # (model, scenario) -> first and last year, with no gap between
-    grids: Mapping[str, Grid]
-    load: Callable[[str, str], Run]
-    notes: Sequence[str] = ()
+    notes: Sequence[str] = field(default=(), kw_only=True)
+
+    @property
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(model for model, _ in self.spans))
 
     @property
     def scenarios(self) -> list[str]:
         return list(dict.fromkeys(scenario for _, scenario in self.spans))
 
-    def models_with(self, scenarios: Iterable[str]) -> list[str]:
-        wanted = list(scenarios)
-        return [model for model in self.grids if all((model, scenario) in self.spans for scenario in wanted)]
+    def models_with(self, scenarios: Sequence[str]) -> list[str]:
+        return [model for model in self.models if all((model, scenario) in self.spans for scenario in scenarios)]
+
+
+@dataclass(frozen=True)
+class Ensemble(Contents):
+    """Contents with the means to read them. Nothing large is read until `load(model, scenario)`."""
+
+    grids: Mapping[str, Grid]
+    load: Callable[[str, str], Run]
+    heat_uptake: Callable[[str, str], FloatArray | None] = lambda _model, _scenario: None  # W m-2, in the run's years
+    has_history: Callable[[str], bool] = lambda _model: True  # whether a model's historical run can be loaded
 
 
 def is_historical(scenario: str) -> bool:

@@ -1,6 +1,6 @@
 """The settings, applied to a data set: which models take part, and how each is smoothed and fitted."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -10,12 +10,14 @@ from core.cache import stage
 from core.errors import InputError, SettingError
 from core.files import Files
 from core.jobs import parallel_map, progress
-from core.pattern_scaling.ensemble import HISTORICAL, PREINDUSTRIAL, Ensemble, Grid, Run, is_historical
+from core.pattern_scaling.ensemble import HISTORICAL, PREINDUSTRIAL, Contents, Ensemble, Grid, Run, is_historical
+from core.pattern_scaling.places import place_area, place_names
 from core.pattern_scaling.scaling import fit_pattern, fit_weights
 from core.pattern_scaling.settings import ALL_MODELS, Settings
 from core.pattern_scaling.simulated import simulated_ensemble
 from core.pattern_scaling.sources import atlas_ensemble, ipsl_ensemble
 from core.pattern_scaling.trends import Anomalies, Trend, robust_lowess
+from core.pattern_scaling.uploads import uploaded_ensemble
 from core.stats.smoothing import lowess_matrix
 
 Result = TypeVar("Result")
@@ -32,9 +34,10 @@ def open_ensemble(settings: Settings, files: Files) -> Ensemble:
         case "simulated":
             return simulated_ensemble(settings)
         case "yours":
-            raise InputError("No reader.")  # UPLOADS
+            return uploaded_ensemble(settings, files)
     raise SettingError(
-        "data", "the published patterns have no time axis, so they serve only Patterns. Choose that, or other data."
+        "data",
+        "the published patterns have no time axis, so they serve only the patterns and the matrix. Choose other data.",
     )
 
 
@@ -48,7 +51,10 @@ def _robustly_smoothed(settings: Settings, files: Files, model: str, scenario: s
 @stage(*_RUNS)
 def _preindustrial(settings: Settings, files: Files, model: str) -> tuple[FloatArray, float]:
     """The local and the global mean temperature of 1850-1900. Archives that start in 1860 give what they have."""
-    run = open_ensemble(settings, files).load(model, HISTORICAL)
+    ensemble = open_ensemble(settings, files)
+    if not ensemble.has_history(model):
+        raise InputError(f"Warming since 1850–1900 needs a historical run of {model}. Add its files.")
+    run = ensemble.load(model, HISTORICAL)
     early = (run.years >= PREINDUSTRIAL[0]) & (run.years <= PREINDUSTRIAL[1])
     if early.sum() < 30:
         raise InputError(
@@ -63,9 +69,10 @@ class Model:
     def __init__(self, experiment: "Experiment", name: str) -> None:
         self.experiment, self.settings, self.name = experiment, experiment.settings, name
         self.grid = experiment.ensemble.grids[name]
-        self.area = self.grid.area * self.grid.land if self.settings.land_only else self.grid.area
+        self.area = self.grid.weights(self.settings.land_only)
         if not self.area.any():
             raise SettingError("land_only", f"{name} has no cell on land.")
+        self.baseline_years = self.settings.baseline if self.settings.relative_to == "start" else 0
         self._trends: dict[str, Trend] = {}
 
     def _baseline(self, run: Run) -> tuple[FloatArray, float]:
@@ -104,22 +111,34 @@ class Model:
         """Intercept and slope of each cell, fitted on the scenarios together."""
         return fit_pattern([self.trend(scenario) for scenario in scenarios], self.weights(scenarios))
 
+    def place(self, *scenarios: str) -> FloatArray:
+        """The weights of the chosen place, over the cells that have data in all these scenarios."""
+        area = place_area(self.settings.place, self.grid)
+        for scenario in scenarios:
+            area = area * np.isfinite(self.trend(scenario).annual.baseline)
+        if self.settings.land_only and (area * self.grid.land).any():  # a place at sea is shown as it is
+            area = area * self.grid.land
+        if not area.any():
+            others = ", ".join(list(place_names(self.grid))[:6])
+            raise SettingError("place", f"{self.name} has no data in {self.settings.place}. Try a point, or {others}.")
+        return area
+
     def for_map(self, values: FloatArray) -> FloatArray:
         """`values` (..., cell) on the grid that all the models are shown on."""
         return self.grid.sample(np.where(self.area > 0, values, np.nan), self.experiment.grid)
 
 
-def choose_models(ensemble: Ensemble, model: str, wanted: dict[str, Sequence[str]]) -> tuple[list[str], list[str]]:
+def choose_models(ensemble: Contents, model: str, wanted: Mapping[str, Sequence[str]]) -> tuple[list[str], list[str]]:
     """The models that have every scenario in `wanted` (setting -> scenarios), and a note on those that do not."""
-    if model != ALL_MODELS and model not in ensemble.grids:
-        raise SettingError("model", f"{model!r} is not in this data, which has {', '.join(ensemble.grids)}.")
+    if model != ALL_MODELS and model not in ensemble.models:
+        raise SettingError("model", f"{model!r} is not in this data, which has {', '.join(ensemble.models)}.")
     known = ensemble.scenarios
     for name, scenarios in wanted.items():
         if absent := [scenario for scenario in scenarios if scenario not in known]:
             held = f"which has {', '.join(known) or 'no usable run'}."
             raise SettingError(name, " ".join([f"{absent[0]!r} is not in this data,", held, *ensemble.notes]))
     needed = list(dict.fromkeys(scenario for scenarios in wanted.values() for scenario in scenarios))
-    asked, complete = list(ensemble.grids) if model == ALL_MODELS else [model], ensemble.models_with(needed)
+    asked, complete = ensemble.models if model == ALL_MODELS else [model], ensemble.models_with(needed)
     models, lacking = [name for name in asked if name in complete], [name for name in asked if name not in complete]
     if not models:
         subject = "no model has" if model == ALL_MODELS else f"{model} does not have"
@@ -130,9 +149,9 @@ def choose_models(ensemble: Ensemble, model: str, wanted: dict[str, Sequence[str
 class Experiment:
     """The models that can serve the scenarios named, by the setting that names them."""
 
-    def __init__(self, settings: Settings, files: Files, **wanted: Sequence[str]) -> None:
+    def __init__(self, settings: Settings, files: Files, model: str = "", /, **wanted: Sequence[str]) -> None:
         self.settings, self.files, self.ensemble = settings, files, open_ensemble(settings, files)
-        self.models, left_out = choose_models(self.ensemble, settings.model, wanted)
+        self.models, left_out = choose_models(self.ensemble, model or settings.model, wanted)
         self.notes = [*self.ensemble.notes, *left_out]
         self.scenarios = list(dict.fromkeys(scenario for scenarios in wanted.values() for scenario in scenarios))
         for scenario in self.scenarios:

@@ -2,19 +2,46 @@
 
 from core.errors import ClimLensError
 from core.files import Files
-from core.pattern_scaling.ensemble import scenario_label
-from core.pattern_scaling.experiment import PERIOD_YEARS, open_ensemble
+from core.pattern_scaling import published
+from core.pattern_scaling.ensemble import Contents, Ensemble, scenario_label
+from core.pattern_scaling.experiment import PERIOD_YEARS, common_grid, open_ensemble
+from core.pattern_scaling.places import place_names, read_point
+from core.pattern_scaling.remedies import FEWEST_TO_SHRINK, automatic_remedy
 from core.pattern_scaling.settings import ALL_MODELS, Settings
+from core.pattern_scaling.simulated import DEFAULT_MEMBERS
 from core.study import Options
+
+
+def _places(settings: Settings, contents: Contents) -> dict[str, str]:
+    names = place_names(common_grid(contents.grids.values()) if isinstance(contents, Ensemble) else None)
+    return names | ({settings.place: settings.place} if read_point(settings.place) else {})
 
 
 def options(settings: Settings, files: Files) -> Options:
     try:
-        ensemble = open_ensemble(settings, files)
+        contents = published.contents() if settings.data == "peeps" else open_ensemble(settings, files)
     except ClimLensError:  # the analysis will say why
         return Options()
-    scenarios = {scenario: scenario_label(scenario) for scenario in ensemble.scenarios}
+    scenarios = {scenario: scenario_label(scenario) for scenario in contents.scenarios}
     choices = dict.fromkeys(("predictor", "target", "peak_scenario"), scenarios)
-    choices["model"] = {ALL_MODELS: "Mean of all"} | {model: model for model in ensemble.grids}
-    first, last = next((span for key, span in ensemble.spans.items() if key[1] == settings.target), (2015, 2100))
-    return Options(choices, {"period": (first, last)}, {"period": (max(first, last - PERIOD_YEARS + 1), last)})
+    models = {model: model for model in contents.models}
+    choices["model"] = {ALL_MODELS: f"Mean of all {len(models)}" if len(models) > 1 else "All (there is one)"} | models
+    choices["place"] = _places(settings, contents)
+
+    spans = {scenario: span for (_, scenario), span in contents.spans.items()}
+    first, last = spans.get(settings.target) or next(iter(spans.values()))
+    shortest = min(
+        end - start + 1
+        for (_, name), (start, end) in contents.spans.items()
+        if name in (settings.target, *settings.predictor) or settings.target not in spans
+    )
+    bounds: dict[str, tuple[float, float]] = {"period": (first, last)}
+    for name in ("window", "baseline"):
+        low, high = Settings.control(name).bounds or (0, 0)
+        bounds[name] = low, max(low + 1, min(high, shortest))
+    automatic = {
+        "period": (max(first, last - PERIOD_YEARS + 1), last),
+        "remedy": automatic_remedy(len(models) >= FEWEST_TO_SHRINK),
+    }
+    members = {"ipsl": 2, "simulated": DEFAULT_MEMBERS}.get(settings.data)
+    return Options(choices, bounds, automatic | ({"members": members} if members else {}))

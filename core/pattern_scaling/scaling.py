@@ -41,14 +41,12 @@ class ErrorSizes(NamedTuple):
     total: FloatArray
 
 
-def error_sizes(
-    target: Trend, own: FloatArray, patterns: Sequence[FloatArray], area: FloatArray, design: FloatArray | None = None
-) -> ErrorSizes:
+def error_sizes(target: Trend, own: FloatArray, patterns: Sequence[FloatArray], area: FloatArray) -> ErrorSizes:
     """How far each of `patterns` misses the target, whose `own` pattern leaves the time-series error alone.
 
     total = emulation - target;  time series = self-emulation - target;  pattern = total - time series.
     """
-    regressors = (target.design if design is None else design).astype(np.float32)
+    regressors = target.design.astype(np.float32)
     departures = np.array(patterns) - own
     area = area * np.isfinite(departures).all(axis=(0, 1))
     if not area.any():
@@ -67,6 +65,17 @@ def error_sizes(
             error += timeseries
             sizes[2, index] += np.abs(error, out=work) @ share[cells]
     return ErrorSizes(*sizes)
+
+
+def error_by_cell(target: Trend, emulators: Sequence[tuple[FloatArray, FloatArray]]) -> FloatArray:
+    """The mean size, over all years, of the total error of each (design, pattern): emulator x cell."""
+    sizes = np.empty((len(emulators), len(target.truth.baseline)))
+    for cells in cell_blocks(len(target.years), sizes.shape[1]):
+        truth = target.truth.at(cells)
+        for index, (design, pattern) in enumerate(emulators):
+            error = design.astype(np.float32) @ pattern[:, cells].astype(np.float32) - truth
+            sizes[index, cells] = np.abs(error, out=error).mean(axis=0)
+    return np.where(np.isfinite(target.truth.baseline), sizes, np.nan)
 
 
 def error_maps(target: Trend, own: FloatArray, pattern: FloatArray, year_weights: FloatArray) -> FloatArray:

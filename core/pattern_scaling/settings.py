@@ -10,6 +10,16 @@ ALL_MODELS = "all"
 METHOD_GROUP, SIMULATION_GROUP = "Method", "Simulated ensemble"
 PATH_YEARS, PATH_KELVIN, PATH_POINTS = (1850, 2300), (-2, 12), 40
 
+# Each name lists its ingredients.
+REMEDIES = {
+    "slow": "Slow warming",
+    "contrast": "Land–sea contrast",
+    "uptake": "Ocean heat uptake",
+    "shrink": "Shrinkage",
+    "slow-shrink": "Slow + shrinkage",
+    "slow-contrast-shrink": "Slow + contrast + shrinkage",
+}
+
 # The settings that decide each model's smoothed series and fit, for the stages that depend on nothing else.
 METHOD = (
     *("data", "model", "members", "pseudo_models", "seed", "last_year", "variable"),
@@ -73,6 +83,12 @@ class Settings(base.Settings):
         unit="years",
         bounds=(-30, 25),
         step=1,
+    )
+    remedy: str | None = setting(
+        None,
+        "Remedy",
+        "The one whose effect is mapped. Automatic: slow warming, with shrinkage if there are enough models.",
+        choices=REMEDIES,
     )
     lag: int = setting(
         30,
@@ -155,7 +171,7 @@ class Settings(base.Settings):
     )
 
     pseudo_models: int = setting(
-        8, "Pseudo-models", "How many to simulate.", bounds=(2, 12), step=1, group=SIMULATION_GROUP, when=_SIMULATED
+        8, "Pseudo-models", "How many to simulate.", bounds=(2, 10), step=1, group=SIMULATION_GROUP, when=_SIMULATED
     )
     seed: int = setting(
         0,

@@ -125,18 +125,26 @@ def _weather(seed: int, index: int, scenario: str, members: int, length: int) ->
     return noise.reshape(length, -1) * (0.3 + 0.25 * land + 0.6 * arctic).astype(np.float32)
 
 
+def _index(name: str) -> int:
+    return ord(name[-1]) - ord("A")
+
+
+@stage()
+def _heat_uptake(seed: int, name: str, scenario: str) -> FloatArray:
+    return forced_response(pseudo_model(seed, _index(name)), scenario)[1]
+
+
 @stage()
 def _run(seed: int, members: int, name: str, scenario: str) -> Run:
     record_simulated("Energy-balance ensemble with chosen patterns")
-    index = ord(name[-1]) - ord("A")
-    field, uptake = forced_response(pseudo_model(seed, index), scenario)
-    field += _weather(seed, index, scenario, members, len(field))
+    field, _ = forced_response(pseudo_model(seed, _index(name)), scenario)
+    field += _weather(seed, _index(name), scenario, members, len(field))
     years = np.arange(len(field)) + SPANS[scenario][0]
-    return replace(Run.pooling(years, [field], _grid(), heat_uptake=uptake), members=members)
+    return replace(Run.pooling(years, [field], _grid()), members=members)
 
 
 def simulated_ensemble(settings: Settings) -> Ensemble:
     names = [f"pseudo-{chr(ord('A') + index)}" for index in range(settings.pseudo_models)]
     spans = {(name, scenario): span for name in names for scenario, span in SPANS.items()}
     load = partial(_run, settings.seed, settings.members or DEFAULT_MEMBERS)
-    return Ensemble(spans, dict.fromkeys(names, _grid()), load)
+    return Ensemble(spans, dict.fromkeys(names, _grid()), load, partial(_heat_uptake, settings.seed))

@@ -7,17 +7,23 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from core.arrays import FloatArray
 from core.cache import stage
 from core.data.builtin import builtin_dataset
 from core.data.catalogue import catalogue
 from core.data.downloads import fetch
 from core.jobs import progress
-from core.pattern_scaling.atlas import annual_means
 from core.pattern_scaling.ensemble import HISTORICAL, Ensemble, Grid, Run, ar6_grid
 from core.pattern_scaling.settings import Settings
 
 IPSL = "IPSL-CM6A-LR"
 SSP_YEARS = (2015, 2100)
+
+
+def model_and_scenario(file_name: str) -> tuple[str, str]:
+    """Of a file in the catalogue."""
+    words = PurePath(file_name).stem.removeprefix("CMIP6_").split("_")
+    return words[0], next(word for word in words if word.startswith(("ssp", HISTORICAL)))
 
 
 @stage(disk=True)
@@ -27,8 +33,9 @@ def _atlas_tables(data_set: str) -> xr.Dataset:
     for index, (name, path) in enumerate(paths.items()):
         progress("Reading the regional tables", index / len(paths))
         monthly = pd.read_csv(path, comment="#", index_col="date")
-        annual = annual_means(monthly[list(ar6_grid().regions)].set_axis(monthly.index.str[:4].astype(int)))
-        tables[" ".join(name.split("_")[1:3])] = xr.DataArray(
+        # Plain means of the months, as the tables name no calendar. These pinned files hold whole years only.
+        annual = monthly[list(ar6_grid().regions)].groupby(monthly.index.str[:4].astype(int).rename("year")).mean()
+        tables[" ".join(model_and_scenario(name))] = xr.DataArray(
             annual.to_numpy(), {"year": annual.index}, ("year", "cell")
         )
     return xr.Dataset(dict(zip(tables, xr.align(*tables.values(), join="outer"), strict=True)))
@@ -43,14 +50,14 @@ def _atlas_run(model: str, scenario: str) -> Run:
 
 
 @cache
-def _atlas_contents() -> list[tuple[str, str]]:
-    """From the catalogue's file names, so that the controls can be filled before anything is downloaded."""
-    return sorted((name[1], name[2]) for name in (PurePath(f.path).name.split("_") for f in catalogue()["atlas"].files))
+def catalogue_contents(data_set: str) -> list[tuple[str, str]]:
+    """Models and scenarios by file name, so that the controls can be filled before anything is downloaded."""
+    return sorted(model_and_scenario(PurePath(file.path).name) for file in catalogue()[data_set].files)
 
 
 def atlas_ensemble() -> Ensemble:
     """The historical runs give the 1850-1900 baseline, but are not offered as a scenario: three lack 1901-1949."""
-    spans = dict.fromkeys(_atlas_contents(), SSP_YEARS)
+    spans = dict.fromkeys(catalogue_contents("atlas"), SSP_YEARS)
     return Ensemble(spans, dict.fromkeys((model for model, _ in spans), ar6_grid()), _atlas_run)
 
 
@@ -60,14 +67,25 @@ def _ipsl_grid() -> Grid:
     return Grid.regular(data.lon.values, data.lat.values)
 
 
+def _ipsl_members(members: int | None, scenario: str) -> xr.Dataset:
+    data = builtin_dataset("ipsl")
+    return data.sel(run=[run for run in data.run.values if run.startswith(scenario)][:members]).dropna("year")
+
+
+@stage()
+def _ipsl_uptake(members: int | None, _model: str, scenario: str) -> FloatArray:
+    return _ipsl_members(members, scenario).hfds.values.mean(axis=0)
+
+
 @stage()
 def _ipsl_run(members: int | None, _model: str, scenario: str) -> Run:
-    data = builtin_dataset("ipsl")
-    runs = data.sel(run=[run for run in data.run.values if run.startswith(scenario)][:members]).dropna("year")
+    runs = _ipsl_members(members, scenario)
     fields = runs.tas.values.reshape(*runs.hfds.shape, -1)
-    return Run.pooling(runs.year.values, fields, _ipsl_grid(), heat_uptake=runs.hfds.values.mean(axis=0))
+    return Run.pooling(runs.year.values, fields, _ipsl_grid())
 
 
 def ipsl_ensemble(settings: Settings) -> Ensemble:
     spans = {(IPSL, HISTORICAL): (1850, 2014), (IPSL, "ssp126"): SSP_YEARS, (IPSL, "ssp585"): SSP_YEARS}
-    return Ensemble(spans, {IPSL: _ipsl_grid()}, partial(_ipsl_run, settings.members))
+    return Ensemble(
+        spans, {IPSL: _ipsl_grid()}, partial(_ipsl_run, settings.members), partial(_ipsl_uptake, settings.members)
+    )

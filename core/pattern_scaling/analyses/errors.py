@@ -17,7 +17,7 @@ from core.pattern_scaling.analyses.summary import (
     year_coordinate,
 )
 from core.pattern_scaling.experiment import Experiment, Model, period_weights
-from core.pattern_scaling.scaling import error_maps, error_sizes, pattern_share
+from core.pattern_scaling.scaling import error_maps, error_sizes
 from core.pattern_scaling.settings import Settings
 from core.results import analysis, variable
 
@@ -40,8 +40,7 @@ def run(settings: Settings, files: Files) -> xr.Dataset:
         return sizes.mean(axis=1), on_shared_years(span, target.years, sizes), maps
 
     overall, yearly, maps = map(np.array, zip(*experiment.each_model(emulate), strict=True))
-    pattern, timeseries, total = overall.mean(axis=0)
-    variables = error_numbers(pattern, timeseries, total, pattern_share(pattern, timeseries))
+    variables = error_numbers(overall.mean(axis=0))
     for index, (kind, title) in enumerate(KINDS.items()):
         mean, spread = mean_and_spread(yearly[:, index])
         variables |= mapped(f"{kind}_map", maps[:, index], f"{title}, {period[0]}–{period[1]}", "K") | {

@@ -9,6 +9,8 @@ import xarray as xr
 from core.arrays import FloatArray, IntArray
 from core.pattern_scaling.ensemble import area_mean
 from core.pattern_scaling.experiment import Experiment
+from core.pattern_scaling.places import BOXES, place_title
+from core.pattern_scaling.scaling import pattern_share
 from core.results import number, variable
 
 KINDS = {"pattern": "Pattern error", "timeseries": "Time-series error", "total": "Total error"}
@@ -17,7 +19,6 @@ MEANINGS = {
     "timeseries": "The error left when the target predicts itself, as places do not keep step with the globe.",
     "total": "Emulation minus climate model. Less than the sum of its two parts, which partly cancel.",
 }
-AVERAGED = " Its size, averaged over area, all years and models."
 
 
 def mean_and_spread(by_model: Sequence[FloatArray] | FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -57,18 +58,33 @@ def agreeing_area(maps: Mapping[str, xr.Variable], name: str, area: FloatArray) 
     return number(100 * area_mean(agreed, area), "Area of agreement", "percent", meaning)
 
 
-def error_numbers(pattern: float, timeseries: float, total: float, share: Any) -> dict[str, xr.Variable]:
-    sizes = zip(KINDS.items(), (pattern, timeseries, total), strict=True)
-    numbers = {f"{kind}_error": number(size, title, "K", MEANINGS[kind] + AVERAGED) for (kind, title), size in sizes}
+def error_numbers(errors: FloatArray, over: str = "area, all years and models") -> dict[str, xr.Variable]:
+    """From the sizes of the three errors, in the order of KINDS."""
+    sizes, share = zip(KINDS.items(), errors, strict=True), pattern_share(errors[0], errors[1])
+    numbers = {
+        f"{kind}_error": number(size, title, "K", f"{MEANINGS[kind]} Its size, averaged over {over}.")
+        for (kind, title), size in sizes
+    }
     meaning = "The pattern error as a share of the pattern and time-series errors added together."
     return numbers | {"pattern_share": number(share, "Pattern share", "percent", meaning)}
 
 
+def name_models(models: Sequence[str]) -> str:
+    return models[0] if len(models) == 1 else f"mean of {len(models)} models"
+
+
+def place_attributes(experiment: Experiment, attrs: dict[str, str]) -> dict[str, str]:
+    """`attrs` with the title of the chosen place, and a note if regions can only approximate it."""
+    place, notes = experiment.settings.place, attrs["notes"].splitlines()
+    if place in BOXES and experiment.grid.regions:
+        notes.append("This data has no grid: the box is a blend of the whole regions that it overlaps.")
+    return attrs | {"place": place_title(place, experiment.grid), "notes": "\n".join(notes)}
+
+
 def describe(experiment: Experiment, scenario: str, table: str, notes: Sequence[str] = ()) -> dict[str, str]:
     """The attributes that every result carries."""
-    models = experiment.models
     return {
-        "models": models[0] if len(models) == 1 else f"mean of {len(models)} models",
+        "models": name_models(experiment.models),
         "baseline": experiment.baseline_name(scenario),
         "table": table,
         "notes": "\n".join([*experiment.notes, *notes]),

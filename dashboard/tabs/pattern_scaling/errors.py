@@ -7,12 +7,15 @@ import xarray as xr
 
 from core.pattern_scaling import Settings
 from core.pattern_scaling.ensemble import scenario_label
-from dashboard.plots.chart import Axis, Chart, Points, Rule
+from dashboard.plots.chart import Axis, Chart, Marker, Points, Rule
 from dashboard.plots.kinds import YEAR, categories
 from dashboard.tabs.pattern_scaling.parts import ERRORS, centred, pair_name, result_map, with_spread
 from dashboard.views import Sheet
 
 NUMBERS = ("total_error", "pattern_error", "timeseries_error", "pattern_share")
+
+
+MARKERS: tuple[Marker, ...] = ("circle", "x", "triangle")
 
 
 def finding(result: xr.Dataset, settings: Settings) -> str:
@@ -71,7 +74,7 @@ def draw_time(result: xr.Dataset, settings: Settings) -> Sheet:
         Points(
             result[f"{kind}_by_model"].values[order], range(len(order)), label, colour, marker, hover={"Model": models}
         )
-        for (kind, (label, colour, _)), marker in zip(ERRORS.items(), ("circle", "x", "triangle"), strict=True)
+        for (kind, (label, colour, _)), marker in zip(ERRORS.items(), MARKERS, strict=True)
     ]
     by_model = Chart(
         "Error by model",

@@ -1,6 +1,6 @@
 """Maps, colours and wording that the pattern-scaling views share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,15 +8,17 @@ import xarray as xr
 
 from core.pattern_scaling import Settings
 from core.pattern_scaling.ensemble import scenario_label
-from dashboard.plots.chart import Band, Chart, Layer, Line
+from core.pattern_scaling.places import outline, point_name
+from dashboard.plots.chart import Band, Chart, Dash, Layer, Line, Points
 from dashboard.plots.colours import GOLD, PURPLE, RED, Scale, round_limit
 from dashboard.plots.maps import Cells, field_map
 
-ERRORS = {
+ERRORS: dict[str, tuple[str, str, Dash]] = {
     "total": ("Total", RED, "solid"),
     "pattern": ("Pattern", PURPLE, "dashed"),
     "timeseries": ("Time series", GOLD, "dotted"),
 }
+MARK = "#16202c"  # lies on colour scales, which are the same in both themes
 AGREEMENT = "Mean exceeds the spread between models"
 
 
@@ -59,3 +61,24 @@ def with_spread(result: xr.Dataset, name: str, label: str, colour: str, **line: 
     years, mean, spread = (result[part].values for part in ("year", name, f"{name}_spread"))
     band = [Band(years, mean - spread, mean + spread, colour=colour, alpha=0.16)] if np.isfinite(spread).any() else []
     return [*band, Line(years, mean, label, colour, **line)]
+
+
+def place_picker(result: xr.Dataset) -> Callable[[float, float], Mapping[str, Any]]:
+    """For a map's `on_click`: the region or the cell under the pointer becomes the place."""
+    cells, lon, lat = cells_of(result), result.lon.values, result.lat.values
+
+    def pick(at_lon: float, at_lat: float) -> Mapping[str, Any]:
+        cell = int(cells.at(at_lon, at_lat))
+        if cell == len(cells):
+            return {}
+        return {"place": cells.regions[cell] if cells.regions else point_name(lon[cell], lat[cell])}
+
+    return pick
+
+
+def place_marks(result: xr.Dataset, place: str) -> list[Layer]:
+    """A box's outline, or a star on a region or a point."""
+    lon, lat = outline(place)
+    if len(lon) > 1:
+        return [Line(lon, lat, colour=MARK, width=2)]
+    return [Points(lon, lat, colour=MARK, marker="star", size=15, alpha=1, hover={"Place": [result.place]})]

@@ -1,0 +1,142 @@
+"""One place's series and regression (Fig. 8), and the years of peak warming (section 3.4)."""
+
+import numpy as np
+import xarray as xr
+
+from core.arrays import FloatArray, IntArray
+from core.cache import stage
+from core.files import Files
+from core.pattern_scaling.analyses.summary import (
+    agreeing_area,
+    describe,
+    mapped,
+    mean_and_spread,
+    on_shared_years,
+    place_attributes,
+    year_coordinate,
+)
+from core.pattern_scaling.ensemble import area_mean
+from core.pattern_scaling.experiment import Experiment, Model, period_weights
+from core.pattern_scaling.scaling import error_maps
+from core.pattern_scaling.settings import Settings
+from core.pattern_scaling.trends import cell_blocks
+from core.results import analysis, number, variable
+
+SERIES = {
+    "local_annual": "Local warming in the target, single years",
+    "local_warming": "Local warming in the target, smoothed",
+    "global_annual": "Global warming in the target, single years",
+    "global_warming": "Global warming in the target, smoothed",
+    "emulated": "Local warming emulated with the predictor's pattern",
+    "self_emulated": "Local warming emulated with the target's own pattern",
+}
+PEAK = "The year in which the smoothed series is highest. None if it is still rising at the end."
+
+
+def peak_year(years: IntArray, series: FloatArray) -> FloatArray:
+    """Of each column. A maximum in the last year is no peak, and gives NaN."""
+    highest = series.argmax(axis=0)
+    return np.where(highest == len(years) - 1, np.nan, years[highest])
+
+
+@analysis
+@stage()
+def local(settings: Settings, files: Files) -> xr.Dataset:
+    """The chosen place under the target: its warming, the globe's, the emulations, the regressions and the peaks."""
+    experiment = Experiment.of_pair(settings, files)
+    span, period = experiment.span(settings.target), experiment.period(settings.target)
+    spans = {name: experiment.span(name) for name in settings.predictor}
+
+    def follow(model: Model) -> tuple[FloatArray, ...]:
+        target, area = model.trend(settings.target), model.place(settings.target, *settings.predictor)
+        pattern, own = model.pattern(*settings.predictor), model.pattern(settings.target)
+        lines = area_mean(np.array([pattern, own]), area)
+        series = [target.annual.mean_over(area), target.smoothed.mean_over(area), target.annual_warming, target.warming]
+        training = [
+            on_shared_years(spans[name], trend.years, np.array([trend.warming, trend.fitted.mean_over(area)]))
+            for name in settings.predictor
+            for trend in [model.trend(name)]
+        ]
+        total = model.for_map(error_maps(target, own, pattern, period_weights(target, period))[2])
+        emulated = on_shared_years(span, target.years, np.vstack([series, lines @ target.design.T]))
+        return emulated, lines[:, 1], np.hstack(training), total
+
+    *by_model, total = zip(*experiment.each_model(follow), strict=True)
+    series, slopes, training = (np.mean(part, axis=0) for part in by_model)
+    years = np.arange(span[0], span[1] + 1)
+    variables = {
+        name: variable("year", row, title, "K") for (name, title), row in zip(SERIES.items(), series, strict=True)
+    }
+    per_degree = "Local warming for each degree of global warming, fitted on the "
+    misses = [np.abs(emulated[4] - emulated[1]).mean() for emulated in by_model[0]]
+    variables |= mapped("total_map", total, "Total error, {}–{}".format(*period), "K") | {
+        "training_global": variable("sample", training[0], "Global warming in the predictor, smoothed", "K"),
+        "training_local": variable("sample", training[1], "Local warming in the predictor, as fitted", "K"),
+        "predictor_slope": number(slopes[0], "Predictor's slope", "K K-1", per_degree + "predictor."),
+        "target_slope": number(slopes[1], "Target's own slope", "K K-1", per_degree + "target."),
+        "local_error": number(
+            np.mean(misses), "Error here", "K", "The mean size of emulation minus smoothed local warming."
+        ),
+        "local_range": number(np.ptp(series[1]), "Local range", "K", "Highest minus lowest smoothed local warming."),
+        "local_peak": number(peak_year(years, series[1]), "Local peak", "year", PEAK),
+        "global_peak": number(peak_year(years, series[3]), "Global peak", "year", PEAK),
+    }
+    attrs = describe(experiment, settings.target, " ".join(SERIES)) | {"period": "{}–{}".format(*period)}
+    return xr.Dataset(
+        variables, experiment.grid.coordinates() | year_coordinate(span), place_attributes(experiment, attrs)
+    )
+
+
+@analysis
+@stage()
+def peaks(settings: Settings, files: Files) -> xr.Dataset:
+    """Local minus global year of peak warming under `peak_scenario`. An emulation makes this zero everywhere."""
+    scenario = settings.peak_scenario
+    experiment = Experiment(settings, files, peak_scenario=[scenario])
+    span = experiment.span(scenario)
+
+    def find(model: Model) -> tuple[FloatArray, ...]:
+        trend = model.trend(scenario)
+        blocks = cell_blocks(len(trend.years), len(model.grid))
+        years = np.concatenate([peak_year(trend.years, trend.smoothed.at(cells)) for cells in blocks])
+        maps = model.for_map(np.array([years, np.isnan(years)]) + 0 * trend.smoothed.baseline)
+        return *maps, peak_year(trend.years, trend.warming), on_shared_years(span, trend.years, trend.warming)
+
+    years, rising, global_years, warming = map(np.array, zip(*experiment.each_model(find), strict=True))
+    peaking, area = np.isfinite(global_years), experiment.grid.area
+    # Models whose globe never peaks give nothing to compare with, and count only if there are no others.
+    counted = peaking if peaking.any() else ~peaking
+    share_rising, _ = mean_and_spread(rising[counted])
+    no_peak = share_rising > 0.5
+    offsets = (years - global_years[:, None])[counted]
+    variables = mapped("peak_offset", np.where(no_peak, np.nan, offsets), "Local minus global peak year", "year")
+    variables |= {
+        "no_peak": variable("cell", no_peak.astype(np.int8), "1 where most models are still warming in the last year"),
+        "rising_share": variable("cell", 100 * share_rising, "Models still warming in the last year", "percent"),
+        "local_peak_year": variable(
+            "cell", mean_and_spread(years)[0], "Year of peak warming, where there is one", "year"
+        ),
+        "global_warming": variable(("model", "year"), warming, "Global warming, smoothed", "K"),
+        "global_peak_year": variable("model", global_years, "Year of peak global warming", "year"),
+        "peaking_models": number(
+            peaking.sum(), "Models that peak", "1", "How many have a global peak before their last year."
+        ),
+        "global_peak": number(
+            np.round(mean_and_spread(global_years)[0]), "Global peak", "year", "Mean of the models that peak."
+        ),
+        "typical_offset": number(
+            mean_and_spread(area_mean(np.abs(offsets), area))[0],
+            "Typical offset",
+            "years",
+            "The mean number of years between the local and the global peak, where both exist.",
+        ),
+        "rising_area": number(
+            100 * area_mean(share_rising, area),
+            "Area with no peak",
+            "percent",
+            "The share of the area that is warmest in the last year; of the models that peak, if any does.",
+        ),
+    }
+    variables["agreeing_area"] = agreeing_area(variables, "peak_offset", area)
+    coordinates = experiment.grid.coordinates() | year_coordinate(span) | {"model": experiment.models}
+    return xr.Dataset(variables, coordinates, describe(experiment, scenario, "peak_offset no_peak rising_share"))

@@ -1,0 +1,68 @@
+"""Every predictor against every target (Fig. 7)."""
+
+import numpy as np
+import xarray as xr
+
+from core.arrays import FloatArray
+from core.cache import stage
+from core.files import Files
+from core.pattern_scaling import published
+from core.pattern_scaling.analyses.summary import KINDS, describe, error_numbers, mean_and_spread, name_models
+from core.pattern_scaling.experiment import Experiment, Model, choose_models
+from core.pattern_scaling.scaling import error_sizes, pattern_share
+from core.pattern_scaling.settings import METHOD, Settings
+from core.results import analysis, variable
+
+TABLE = "pattern timeseries total share total_spread"
+
+
+@stage(*METHOD)
+def _all_pairs(
+    settings: Settings, files: Files, scenarios: tuple[str, ...], predictors: tuple[tuple[str, ...], ...]
+) -> FloatArray:
+    """model x kind of error x predictor x target. A stage of its own, so that picking a cell computes nothing."""
+
+    def cross(model: Model) -> FloatArray:
+        fitted = [model.pattern(*predictor) for predictor in predictors]
+        sizes = [error_sizes(model.trend(name), fitted[own], fitted, model.area) for own, name in enumerate(scenarios)]
+        return np.stack([np.mean(by_year, axis=-1) for by_year in sizes], axis=-1)
+
+    return np.array(Experiment(settings, files, target=scenarios).each_model(cross))
+
+
+@stage("window", "baseline", "land_only")
+def _published_pairs(settings: Settings, model: str) -> FloatArray:
+    scenarios = published.contents().scenarios
+    pattern = np.column_stack([published.approximate_errors(settings, model, scenarios, name) for name in scenarios])
+    return np.array([pattern, pattern * np.nan, pattern * np.nan])
+
+
+@analysis
+@stage()
+def matrix(settings: Settings, files: Files) -> xr.Dataset:
+    """The three errors, and the pattern error's share, for all pairs of scenarios; and the chosen pair's numbers."""
+    if settings.data == "peeps":
+        wanted = {"predictor": [published.only_predictor(settings)], "target": [settings.target]}
+        models, _ = choose_models(published.contents(), settings.model, wanted)
+        scenarios = published.contents().scenarios
+        predictors: list[tuple[str, ...]] = [(scenario,) for scenario in scenarios]
+        by_model = np.array([_published_pairs(settings, model) for model in models])
+        notes = f"{published.UNSMOOTHED}\n{published.APPROXIMATE}"
+        attrs = {"models": name_models(models), "table": "pattern", "notes": notes}
+    else:
+        experiment = Experiment.of_pair(settings, files)
+        scenarios = experiment.comparable()
+        predictors = list(dict.fromkeys([*((scenario,) for scenario in scenarios), settings.predictor]))
+        by_model = _all_pairs(settings, files, tuple(scenarios), tuple(predictors))
+        attrs = describe(experiment, settings.target, TABLE)
+
+    mean, spread = mean_and_spread(by_model)
+    share, dims = pattern_share(mean[0], mean[1]), ("predictor", "target")
+    row, column = predictors.index(settings.predictor), scenarios.index(settings.target)
+    variables = error_numbers(mean[:, row, column]) | {
+        kind: variable(dims, sizes, f"{title}, mean size", "K")
+        for (kind, title), sizes in zip(KINDS.items(), mean, strict=True)
+    }
+    variables["share"] = variable(dims, share, "Pattern error as a share of both errors", "percent")
+    variables["total_spread"] = variable(dims, spread[2], "Standard deviation of the total error between models", "K")
+    return xr.Dataset(variables, {"predictor": list(map("+".join, predictors)), "target": scenarios}, attrs)

@@ -1,0 +1,64 @@
+"""Two patterns and their difference (Figs. 2 and 3)."""
+
+import numpy as np
+import xarray as xr
+
+from core.arrays import FloatArray
+from core.cache import stage
+from core.files import Files
+from core.pattern_scaling import published
+from core.pattern_scaling.analyses.summary import agreeing_area, describe, mapped, mean_and_spread, name_models
+from core.pattern_scaling.ensemble import Grid, area_mean, scenario_label
+from core.pattern_scaling.experiment import Experiment, choose_models, common_grid
+from core.pattern_scaling.settings import Settings
+from core.results import analysis, number, variable
+
+
+def _slopes(settings: Settings, files: Files) -> tuple[list[tuple[Grid, FloatArray]], dict[str, str]]:
+    """Each model's grid with the predictor's and the target's slopes, and the result's attributes."""
+    table = "predictor_slope target_slope difference difference_spread"
+    if settings.data == "peeps":
+        pair = published.only_predictor(settings), settings.target
+        models, _ = choose_models(published.contents(), settings.model, {"predictor": pair[:1], "target": pair[1:]})
+        grids, slopes = published.patterns()
+        attrs = {"models": name_models(models), "table": table, "notes": published.UNSMOOTHED}
+        return [(grids[model], np.array([slopes[model, scenario] for scenario in pair])) for model in models], attrs
+    experiment = Experiment.of_pair(settings, files)
+    fitted = experiment.each_model(
+        lambda model: (model.grid, np.array([model.pattern(*settings.predictor)[1], model.pattern(settings.target)[1]]))
+    )
+    return fitted, describe(experiment, settings.target, table)
+
+
+@analysis
+@stage()
+def patterns(settings: Settings, files: Files) -> xr.Dataset:
+    """Local warming per degree of global warming in the predictor and in the target, and how robustly they differ."""
+    by_model, attrs = _slopes(settings, files)
+    shown = common_grid(grid for grid, _ in by_model)
+    weights = [grid.weights(settings.land_only) for grid, _ in by_model]
+    maps = np.array(
+        [
+            grid.sample(np.where(area > 0, pair, np.nan), shown)
+            for (grid, pair), area in zip(by_model, weights, strict=True)
+        ]
+    )
+    names = scenario_label(*settings.predictor), scenario_label(settings.target)
+    variables = mapped("difference", maps[:, 1] - maps[:, 0], f"Slope in {names[1]} minus slope in {names[0]}", "K K-1")
+    for role, name, mean in zip(("predictor", "target"), names, mean_and_spread(maps)[0], strict=True):
+        variables[f"{role}_slope"] = variable(
+            "cell", mean.astype(np.float32), f"Local per global warming, {name}", "K K-1"
+        )
+    difference, spread = variables["difference"].values, variables["difference_spread"].values
+    ratio = difference / np.where(spread > 1e-5, spread, np.nan)
+    variables["ratio"] = variable("cell", ratio, "The difference over its standard deviation between models")
+
+    gaps = [area_mean(np.abs(pair[1] - pair[0]), area) for (_, pair), area in zip(by_model, weights, strict=True)]
+    meaning = "The size of the difference between the two patterns, averaged over area and then over models."
+    variables["slope_difference"] = number(np.mean(gaps), "Typical difference", "K K-1", meaning)
+    variables["agreeing_area"] = agreeing_area(variables, "difference", shown.area)
+    for name, on_land in (("land", True), ("sea", False)):
+        means = [area_mean(pair[1], grid.area * (grid.land == on_land)) for grid, pair in by_model]
+        meaning = f"Mean warming of the {name} for each degree of global warming, in the target."
+        variables[f"{name}_slope"] = number(np.mean(means), f"Target slope, {name}", "K K-1", meaning)
+    return xr.Dataset(variables, shown.coordinates(), attrs)

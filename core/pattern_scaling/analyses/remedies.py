@@ -1,0 +1,183 @@
+"""The remedies, scored only on scenarios that were left out of the fit."""
+
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from core.arrays import FloatArray
+from core.cache import stage
+from core.errors import SettingError
+from core.files import Files
+from core.pattern_scaling.analyses.summary import describe, mean_and_spread
+from core.pattern_scaling.ensemble import area_mean, is_historical
+from core.pattern_scaling.experiment import Experiment, Model
+from core.pattern_scaling.remedies import FEWEST_TO_SHRINK, automatic_remedy, second_predictors, shrink
+from core.pattern_scaling.scaling import error_by_cell, fit_pattern
+from core.pattern_scaling.settings import ALL_MODELS, METHOD, REMEDIES, Settings
+from core.pattern_scaling.variability import Noise, error_floor, estimate_noise, noise_path
+from core.results import analysis, number, variable
+
+PLAIN, SHRINK = "plain", "shrink"
+Scenarios = tuple[str, ...]
+# Shrinkage needs the other models even when one alone is scored.
+_EVERY_MODEL = (*(name for name in METHOD if name != "model"), "lag")
+
+
+class _Inputs(NamedTuple):
+    """What one model brings, by scenario. All of it is small beside the runs."""
+
+    predictors: dict[str, dict[str, FloatArray]]
+    noise: dict[str, Noise]
+
+
+def _path(model: Model, scenario: str, smoothed: bool) -> FloatArray:
+    return noise_path(len(model.trend(scenario).years), model.settings.window, model.baseline_years, smoothed)
+
+
+@stage(*_EVERY_MODEL)
+def _inputs(settings: Settings, files: Files, scenarios: Scenarios) -> dict[str, _Inputs]:
+    def prepare(model: Model) -> _Inputs:
+        return _Inputs(
+            {name: second_predictors(model, name, settings.lag) for name in scenarios},
+            {name: estimate_noise(model.trend(name), model.pattern(name)[1]) for name in scenarios},
+        )
+
+    experiment = Experiment(settings, files, ALL_MODELS, target=scenarios)
+    return dict(zip(experiment.models, experiment.each_model(prepare), strict=True))
+
+
+def _design(model: Model, inputs: _Inputs, scenario: str, remedy: str) -> FloatArray:
+    extras = [inputs.predictors[scenario][part] for part in remedy.split("-") if part not in (PLAIN, SHRINK)]
+    return np.column_stack([model.trend(scenario).design, *extras])
+
+
+def _possible(experiment: Experiment, inputs: dict[str, _Inputs]) -> list[str]:
+    parts = set.intersection(*(set(held) for given in inputs.values() for held in given.predictors.values()))
+    grids = [experiment.ensemble.grids[model] for model in experiment.models]
+    if len(grids) >= FEWEST_TO_SHRINK and all(grid.matches(grids[0]) for grid in grids):
+        parts.add(SHRINK)
+    return [PLAIN, *(remedy for remedy in REMEDIES if parts.issuperset(remedy.split("-")))]
+
+
+@stage(*METHOD, "lag")
+def _scores(
+    settings: Settings, files: Files, scenarios: Scenarios, training: Scenarios
+) -> tuple[FloatArray, FloatArray]:
+    """Errors on the scenarios not in `training`: model x target x remedy, and as maps of the models' mean.
+
+    Shrinkage borrows from the other models' fits on the same training scenarios, so no run of a target is seen.
+    """
+    everyone, inputs = Experiment(settings, files, ALL_MODELS, target=scenarios), _inputs(settings, files, scenarios)
+    names = _possible(everyone, inputs)
+
+    def weights(model: Model, remedy: str) -> list[FloatArray]:
+        return model.weights(training, [_design(model, inputs[model.name], name, remedy) for name in training])
+
+    def fit(model: Model) -> list[FloatArray]:
+        return [fit_pattern(list(map(model.trend, training)), weights(model, remedy)) for remedy in names]
+
+    fits = dict(zip(everyone.models, everyone.each_model(fit), strict=True))
+
+    def improved(model: Model, index: int, remedy: str) -> FloatArray:
+        if SHRINK not in remedy:
+            return fits[model.name][index]
+        noise = sum(
+            inputs[model.name].noise[name].covariance(part @ _path(model, name, settings.smooth != "none"))
+            for name, part in zip(training, weights(model, remedy), strict=True)
+        )
+        others = np.array([fitted[index] for name, fitted in fits.items() if name != model.name])
+        return shrink(fits[model.name][index], np.asarray(noise), others)
+
+    def score(model: Model) -> tuple[FloatArray, FloatArray]:
+        fitted = [improved(model, index, remedy) for index, remedy in enumerate(names)]
+        errors = []
+        for target in (name for name in scenarios if name not in training):
+            designs = [_design(model, inputs[model.name], target, remedy) for remedy in names]
+            errors.append(error_by_cell(model.trend(target), list(zip(designs, fitted, strict=True))))
+        return area_mean(np.array(errors), model.area), model.for_map(np.array(errors)).astype(np.float32)
+
+    sizes, maps = zip(*Experiment(settings, files, target=scenarios).each_model(score), strict=True)
+    return np.array(sizes), mean_and_spread(maps)[0].astype(np.float32)
+
+
+@stage(*METHOD, "lag")
+def _floors(settings: Settings, files: Files, scenarios: Scenarios) -> FloatArray:
+    inputs = _inputs(settings, files, scenarios)
+
+    def floor(model: Model, name: str) -> FloatArray:
+        path = _path(model, name, settings.smooth == "all")
+        return area_mean(error_floor(inputs[model.name].noise[name], path), model.area)
+
+    experiment = Experiment(settings, files, target=scenarios)
+    return np.mean(experiment.each_model(lambda model: np.array([floor(model, name) for name in scenarios])), axis=0)
+
+
+def _change(errors: FloatArray) -> FloatArray:
+    """In percent of the plain error, which comes first on the last axis."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return 100 * (errors / errors[..., :1] - 1)
+
+
+def _notes(experiment: Experiment, names: list[str]) -> list[str]:
+    notes = []
+    if SHRINK not in names:
+        notes.append(f"Shrinkage needs at least {FEWEST_TO_SHRINK} models on one grid.")
+    if not all(map(experiment.ensemble.has_history, experiment.models)) and not is_historical(experiment.scenarios[0]):
+        notes.append("Without a historical run, slow warming starts afresh with each scenario.")
+    return notes
+
+
+@analysis
+@stage()
+def remedies(settings: Settings, files: Files) -> xr.Dataset:
+    """Second predictors and shrinkage against plain pattern scaling, and the floor that internal variability sets.
+
+    Each target is emulated twice: from all the other scenarios, and from the chosen predictor if it is not in it.
+    """
+    experiment = Experiment.of_pair(settings, files)
+    scenarios = tuple(experiment.comparable())
+    if len(scenarios) < 2:
+        raise SettingError("target", "a remedy is scored on a scenario left out of its fit; this data has only one.")
+    names = _possible(Experiment(settings, files, ALL_MODELS, target=scenarios), _inputs(settings, files, scenarios))
+    if settings.remedy not in (None, *names):
+        raise SettingError("remedy", f"this data cannot serve {settings.remedy}; it allows {', '.join(names[1:])}.")
+
+    left_out = [_scores(settings, files, scenarios, tuple(s for s in scenarios if s != name)) for name in scenarios]
+    by_model = np.concatenate([sizes for sizes, _ in left_out], axis=1)
+    errors, floors = by_model.mean(axis=0), _floors(settings, files, scenarios)
+    from_chosen, unseen = np.full_like(errors, np.nan), [name not in settings.predictor for name in scenarios]
+    if any(unseen):
+        training = tuple(name for name in scenarios if name in settings.predictor)
+        from_chosen[unseen] = _scores(settings, files, scenarios, training)[0].mean(axis=0)
+
+    target = scenarios.index(settings.target)
+    shown = names.index(settings.remedy or automatic_remedy(SHRINK in names))
+    maps, dims, change = left_out[target][1][0], ("target", "remedy"), _change(errors)
+    helped = (by_model < by_model[..., :1]).sum(axis=0)
+    fitted = "when fitted on all the other scenarios"
+    variables = {
+        "error": variable(dims, errors, f"Total error {fitted}", "K"),
+        "change": variable(dims, change, f"Change in the error {fitted}", "percent"),
+        "models_helped": variable(dims, helped, f"Models whose error falls {fitted}"),
+        "chosen_error": variable(dims, from_chosen, "Total error when fitted on the chosen predictor", "K"),
+        "chosen_change": variable(dims, _change(from_chosen), "Change when fitted on the chosen predictor", "percent"),
+        "floor": variable("target", floors, "Error due to the target's internal variability alone", "K"),
+        "change_map": variable("cell", maps[shown] - maps[0], f"Change in the size of the error {fitted}", "K"),
+        "plain_error": number(errors[target, 0], "Plain scaling", "K", f"The total error for the target {fitted}."),
+        "remedy_error": number(
+            errors[target, shown], "With the remedy", "K", f"The same with: {REMEDIES[names[shown]]}."
+        ),
+        "remedy_change": number(change[target, shown], "Change", "percent", "Below zero, the remedy helps."),
+        "floor_error": number(
+            floors[target],
+            "Variability floor",
+            "K",
+            "What an emulator that knew the forced response exactly would still miss. A red-noise estimate, likely low.",
+        ),
+    }
+    attrs = describe(
+        experiment, settings.target, "error change models_helped chosen_error chosen_change", _notes(experiment, names)
+    )
+    coordinates = experiment.grid.coordinates() | {"target": list(scenarios), "remedy": names}
+    return xr.Dataset(variables, coordinates, attrs | {"shown_remedy": names[shown], "model_count": len(by_model)})

@@ -1,0 +1,35 @@
+"""Example uploads, made from the built-in IPSL runs."""
+
+import pandas as pd
+import xarray as xr
+
+from core.data.builtin import builtin_dataset
+from core.netcdf import to_netcdf_bytes
+from core.pattern_scaling.ensemble import HISTORICAL
+from core.pattern_scaling.settings import Settings
+from core.pattern_scaling.sources import IPSL, ipsl_ensemble
+
+SCENARIOS = (HISTORICAL, "ssp126", "ssp585")
+
+
+def runs() -> dict[str, bytes]:
+    files = {}
+    for scenario in SCENARIOS:
+        tas = builtin_dataset("ipsl").tas.sel(run=f"{scenario}_r1").dropna("year")
+        dataset = xr.Dataset(
+            {"tas": (("time", "lat", "lon"), tas.values, {"units": "K", "standard_name": "air_temperature"})},
+            {
+                "time": pd.to_datetime([f"{year}-07-01" for year in tas.year.values]),
+                "lat": ("lat", tas.lat.values, {"units": "degrees_north"}),
+                "lon": ("lon", tas.lon.values, {"units": "degrees_east"}),
+            },
+            {"source_id": IPSL, "experiment_id": scenario, "variant_label": "r1i1p1f1", "license": "CC BY 4.0"},
+        )
+        files[f"tas_ann_{IPSL}_{scenario}_r1i1p1f1.nc"] = to_netcdf_bytes(dataset)
+    return files
+
+
+def global_mean() -> dict[str, bytes]:
+    load = ipsl_ensemble(Settings(members=1)).load
+    columns = {name: pd.Series(load(IPSL, name).global_mean, load(IPSL, name).years) for name in SCENARIOS}
+    return {"global_mean.csv": pd.DataFrame(columns).to_csv(index_label="year", float_format="%.6f").encode()}

@@ -1,0 +1,112 @@
+"""Users' files as members of an ensemble: CMIP-style NetCDF, and the regional tables of the IPCC Interactive Atlas."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from core.arrays import FloatArray, IntArray
+from core.data import fields
+from core.data.run_names import from_name
+from core.data.series import read_yearly
+from core.data.tables import name_key
+from core.data.wording import listed, quoted
+from core.errors import InputError
+from core.files import File
+from core.pattern_scaling.ensemble import Grid, ar6_grid
+from core.study import Reading
+
+UNNAMED = "unnamed"
+CELSIUS = "degC"
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    model: str
+    scenario: str
+    name: str
+    variable: str
+    units: str
+    years: IntArray
+    grid: Grid
+    covers_globe: bool
+    read: Callable[[IntArray], FloatArray]  # years -> year x cell
+    reading: Reading
+
+    @property
+    def nbytes(self) -> int:
+        """For the cache: a region's values are held, while a grid's stay in their file and share their cells."""
+        return 8 * len(self.grid) * (len(self.years) if self.grid.regions else 1)
+
+
+def read_members(files: Sequence[File], variable: str) -> list[Member]:
+    """In order of model, scenario and member, with r2 before r10."""
+    gridded = [file for file in files if fields.is_netcdf(file) or file.name.lower().endswith((".nc", ".nc4"))]
+    members = [read_atlas(file) for file in files if file not in gridded]
+    grids: dict[int, Grid] = {}
+    for run in fields.read_runs(gridded, variable or None) if gridded else ():
+        if id(run.area) not in grids:
+            grids[id(run.area)] = Grid.of_cells(run.lon, run.lat, run.area)
+        identity = run.model, run.scenario or UNNAMED, run.member, run.variable, run.units
+        members.append(
+            Member(*identity, run.years, grids[id(run.area)], run.covers_globe, partial(_annual, run), run.reading)
+        )
+    return sorted(members, key=lambda m: (m.model, m.scenario, re.sub(r"\d+", lambda n: n[0].zfill(9), m.name)))
+
+
+def _annual(run: fields.Run, years: IntArray) -> FloatArray:
+    return run.annual(years=years).values
+
+
+def read_atlas(file: File) -> Member:
+    """A column for each AR6 region, named by its acronym. Months count equally, as the tables name no calendar."""
+    series, grid = read_yearly(file), ar6_grid()
+    acronyms = {name_key(region): region for region in grid.regions}
+    found = {name: acronyms[name_key(name)] for name in series.frame.columns if name_key(name) in acronyms}
+    if not found:
+        raise InputError(
+            f"{file.name}: no column is named for an AR6 region (GIC, NWN, NEN and so on); it has "
+            f"{listed(map(quoted, series.frame.columns))}. A table of global means belongs under 'global_mean'."
+        )
+    if repeated := [name for name in series.frame.columns if name.removesuffix(" (2)") in found and name not in found]:
+        raise InputError(f"{file.name}: two columns are named {quoted(repeated[0].removesuffix(' (2)'))}. Keep one.")
+    if len(set(found.values())) < len(found):
+        raise InputError(f"{file.name}: two columns are named for the same region. Keep one.")
+    # A year that lacks a region is dropped whole, so that the global mean always covers the same area.
+    present = series.frame[list(found)].rename(columns=found)
+    frame = present.dropna().reindex(columns=grid.regions)
+    values = frame.to_numpy()
+    values = values - 273.15 * (present.mean().median() > 150)
+
+    stated = {name_key(key): value for key, value in series.metadata.items()}
+    variable, units = stated.get("variable", "tas"), stated.get("units", CELSIUS)
+    units = (
+        CELSIUS if name_key(units) in ("degc", "c", "celsius", "degreesc", "degreescelsius", "k", "kelvin") else units
+    )
+    model, scenario, member = from_name(re.sub("^CMIP[56]_", "", file.name), variable)
+    if "model" in stated:
+        model, _, member = from_name(f"{stated['model']}.csv", variable)
+    if "experiment" in stated:
+        scenario = from_name(f"{stated['experiment']}.csv", variable)[1] or stated["experiment"]
+    whole = len(found) == len(grid) and "only" not in stated.get("area", "")
+
+    facts = [
+        f"Model {model}, scenario {scenario or 'not stated'}, member {member or 'not stated'}",
+        f"{variable} in {len(found)} of the {len(grid)} AR6 regions ({stated.get('area', 'taken as land and sea')})",
+        *series.facts,
+    ]
+    roles = {name: "left out" if role == "series" else role for name, role in series.roles.items()}
+    left_out = [f"{quoted(name)}: not an AR6 region" for name in series.frame.columns if name not in found]
+    if len(frame) < len(present):
+        left_out.append(f"{listed(map(str, present.index.difference(frame.index)))}: a region has no value")
+    reading = replace(
+        series.reading,
+        facts=facts,
+        roles=roles | dict.fromkeys(found, "region"),
+        left_out=[*series.left_out, *left_out],
+    )
+    years = frame.index.to_numpy()
+    identity = model, scenario or UNNAMED, member, variable, units
+    return Member(*identity, years, grid, whole, lambda wanted: values[np.isin(years, wanted)], reading)

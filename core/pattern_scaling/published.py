@@ -1,0 +1,64 @@
+"""The PEEPS patterns (Kravitz and Snyder 2023): unsmoothed slopes on native grids, with no time axis.
+
+They are the only real data here for SSP1-1.9.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from core.arrays import FloatArray
+from core.cache import stage
+from core.data.downloads import fetch
+from core.errors import SettingError
+from core.netcdf import read_netcdf
+from core.pattern_scaling.ensemble import Contents, Grid, area_mean
+from core.pattern_scaling.settings import Settings
+from core.pattern_scaling.sources import SSP_YEARS, catalogue_contents, model_and_scenario
+from core.stats.smoothing import lowess_matrix
+
+UNSMOOTHED = "These published slopes were fitted without smoothing, unlike the paper's."
+APPROXIMATE = (
+    "The pattern error is approximate: the size of the difference in slope times that of one member's smoothed global "
+    "warming. Slopes alone cannot give the other errors."
+)
+
+
+def contents() -> Contents:
+    return Contents(dict.fromkeys(catalogue_contents("peeps"), SSP_YEARS))
+
+
+@stage()
+def patterns() -> tuple[dict[str, Grid], dict[tuple[str, str], FloatArray]]:
+    """Each model's grid, and the slopes of each model and scenario."""
+    grids, slopes = {}, {}
+    for name, path in fetch("peeps").items():
+        published, (model, scenario) = read_netcdf(path), model_and_scenario(name)
+        if model not in grids:
+            grids[model] = Grid.regular(published.lon.values, published.lat.values)
+        slopes[model, scenario] = published.slope.transpose(..., "lat", "lon").values.ravel()
+    return grids, slopes
+
+
+@stage()
+def _global_means() -> dict[tuple[str, str], FloatArray]:
+    tables = {model_and_scenario(name): pd.read_csv(path) for name, path in fetch("peeps-global").items()}
+    return {key: table.value[table.year.between(*SSP_YEARS)].to_numpy() for key, table in tables.items()}
+
+
+def only_predictor(settings: Settings) -> str:
+    if len(settings.predictor) > 1:
+        raise SettingError("predictor", "published patterns cannot be fitted again on several scenarios. Choose one.")
+    return settings.predictor[0]
+
+
+def approximate_errors(settings: Settings, model: str, predictors: Sequence[str], target: str) -> FloatArray:
+    """The pattern error of each predictor, as far as slopes alone can give it."""
+    (grids, slopes), series = patterns(), _global_means()[model, target]
+    for name in ("window", "baseline"):
+        if getattr(settings, name) > len(series):
+            raise SettingError(name, f"needs {getattr(settings, name)} years, but {model} has only {len(series)}.")
+    warming = lowess_matrix(len(series), settings.window) @ series - series[: settings.baseline].mean()
+    differences = np.abs([slopes[model, predictor] - slopes[model, target] for predictor in predictors])
+    return area_mean(differences, grids[model].weights(settings.land_only)) * np.abs(warming).mean()

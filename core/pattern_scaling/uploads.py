@@ -1,0 +1,214 @@
+"""The user's own runs: what goes where, and how members are pooled into an ensemble."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+
+from core.arrays import FloatArray, IntArray
+from core.cache import stage
+from core.data.series import Series, read_yearly
+from core.data.tables import name_key
+from core.data.wording import counted, listed, quoted, spans
+from core.errors import InputError, SettingError
+from core.files import Files
+from core.pattern_scaling import examples
+from core.pattern_scaling.ensemble import HISTORICAL, Ensemble, Grid, Run, area_mean
+from core.pattern_scaling.members import CELSIUS, Member, read_members
+from core.pattern_scaling.settings import Settings
+from core.study import Input, Reading
+
+INPUTS = (
+    Input(
+        "runs",
+        "Model runs",
+        "Temperature as CMIP-style NetCDF, or as regional tables of the IPCC Interactive Atlas. Models, scenarios and "
+        "members are read from the files. Files of hfds add ocean heat uptake to the remedies.",
+        examples.runs,
+        many=True,
+        positional=True,
+    ),
+    Input(
+        "global_mean",
+        "Global mean temperature",
+        "Needed for runs that cover part of the globe: years, then a column named for each scenario, or for each "
+        "model and scenario.",
+        examples.global_mean,
+    ),
+)
+SHORTEST_RUN, LONGEST_RUN = 5, 1000
+# A member shorter than this share of the longest is left out; otherwise all are cut to the years they share.
+SIMILAR_LENGTH = 0.9
+HEAT_UPTAKE = "hfds"
+_POOLING = ("members", "last_year", "variable")
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The members that make one run."""
+
+    members: Sequence[Member]
+    years: IntArray
+    global_mean: FloatArray | None  # if the user supplied it
+
+
+@stage("variable")
+def _members(settings: Settings, files: Files) -> list[Member]:
+    return read_members(files.all("runs"), settings.variable)
+
+
+@stage()
+def _global_table(files: Files) -> Series:
+    return read_yearly(files.one("global_mean"))
+
+
+def _temperatures(members: Sequence[Member]) -> tuple[list[Member], list[str]]:
+    """The members of the one temperature variable, and a note on the others."""
+    names = sorted({member.variable for member in members if member.units == CELSIUS})
+    if not names:
+        first = members[0]
+        raise InputError(
+            f"{first.reading.file}: {first.variable} is in {first.units or 'no stated unit'}, and a temperature in K "
+            "or degC is needed."
+        )
+    if len(names) > 1 and "tas" not in names:
+        raise SettingError("variable", f"the files hold {listed(names)}. Name one.")
+    chosen = "tas" if "tas" in names else names[0]
+    kept = [member for member in members if (member.variable, member.units) == (chosen, CELSIUS)]
+    others = [member.reading.file for member in members if member not in kept and member.variable != HEAT_UPTAKE]
+    return kept, [f"Left out, as not {chosen} in K or degC: {listed(others)}."] if others else []
+
+
+def _supplied_global(table: Series, model: str, scenario: str, only_scenario: bool) -> "pd.Series[float] | None":
+    columns = {name_key(name): name for name in table.frame.columns}
+    name = columns.get(name_key(model + scenario)) or columns.get(name_key(scenario))
+    if name is None and only_scenario and len(columns) == 1:
+        name = table.frame.columns[0]
+    return None if name is None else table.frame[name].dropna()
+
+
+def _pool(group: list[Member], settings: Settings, table: Series | None, only_scenario: bool) -> tuple[Pool, list[str]]:
+    """Raises InputError if these members cannot make a run."""
+    first = group[0]
+    where, label = first.reading.file, f"{first.model} {first.scenario}"
+    held = [member.years[member.years <= settings.last_year] for member in group]
+    longest = max(map(len, held))
+    if longest < SHORTEST_RUN:
+        late = f" up to {settings.last_year} (see the setting last_year)" if len(first.years) > longest else ""
+        raise InputError(f"{where}: this has {counted(longest, 'whole year')}{late}; pattern scaling needs decades.")
+    similar = [member for member, own in zip(group, held, strict=True) if len(own) >= SIMILAR_LENGTH * longest]
+    notes = [
+        f"{member.reading.file} is left out: it is much shorter than the other members of {label}."
+        for member in group
+        if member not in similar
+    ]
+    members = similar[: settings.members]
+    years = reduce(np.intersect1d, (member.years[member.years <= settings.last_year] for member in members))
+
+    supplied = _supplied_global(table, first.model, first.scenario, only_scenario) if table else None
+    if table and supplied is not None:
+        years = np.intersect1d(years, supplied.index)
+        notes.append(f"The global mean of {label} is column {quoted(str(supplied.name))} of {table.name}.")
+    elif regional := [member for member in members if not member.covers_globe]:
+        remedy = f"{table.name} has no column {quoted(first.scenario)}" if table else "Supply one as 'global_mean'"
+        raise InputError(
+            f"{regional[0].reading.file}: this covers only part of the globe, so it gives no global mean. {remedy}."
+        )
+    if not SHORTEST_RUN <= len(years) <= LONGEST_RUN:
+        raise InputError(
+            f"{where}: the files of {label} share {counted(len(years), 'year')}, and {SHORTEST_RUN} to {LONGEST_RUN} "
+            "can be used."
+        )
+    if len(years) < max(len(member.years) for member in members):
+        notes.append(f"{label} is cut to {spans(years)}.")
+    return Pool(members, years, None if supplied is None else supplied.loc[years].to_numpy()), notes
+
+
+def _gaps(years: IntArray) -> IntArray:
+    return np.setdiff1d(np.arange(years[0], years[-1]), years)
+
+
+@stage(*_POOLING)
+def _pools(settings: Settings, files: Files) -> tuple[dict[tuple[str, str], Pool], list[str]]:
+    members, notes = _temperatures(_members(settings, files))
+    table = _global_table(files) if "global_mean" in files else None
+    only_scenario = len({member.scenario for member in members}) == 1
+    pools, refusals = {}, []
+    for key, run in groupby(members, lambda member: (member.model, member.scenario)):
+        group = list(run)
+        if twins := [member.reading.file for member in group if sum(m.name == member.name for m in group) > 1]:
+            raise InputError(f"{listed(twins)} all hold the same member of {' '.join(key)}. Keep one, or join them.")
+        try:
+            pools[key], remarks = _pool(group, settings, table, only_scenario)
+        except InputError as refusal:
+            refusals.append(str(refusal))
+            continue
+        notes += remarks
+        if len(gaps := _gaps(pools[key].years)):  # kept all the same, as it may still give the 1850-1900 baseline
+            refusals.append(f"{group[0].reading.file}: {spans(gaps)} is missing, and smoothing needs every year.")
+    if all(len(_gaps(pool.years)) for pool in pools.values()):
+        raise InputError(" ".join(refusals[:3]))
+    _refuse_mixed_grids([member for pool in pools.values() for member in pool.members])
+    return pools, notes + refusals
+
+
+def _refuse_mixed_grids(members: Sequence[Member]) -> None:
+    firsts: dict[str, Member] = {}
+    for member in members:
+        first = firsts.setdefault(member.model, member)
+        if not first.grid.matches(member.grid):
+            raise InputError(
+                f"{first.reading.file} and {member.reading.file} are both of {member.model}, but on different grids. "
+                "Give each model on one grid."
+            )
+
+
+@stage(*_POOLING)
+def _run(settings: Settings, files: Files, model: str, scenario: str) -> Run:
+    pool = _pools(settings, files)[0][model, scenario]
+    first = pool.members[0]
+    run = Run.pooling(pool.years, (member.read(pool.years) for member in pool.members), first.grid, pool.global_mean)
+    complete = area_mean(np.isfinite(run.level).astype(float), first.grid.area)
+    if complete <= (0.9 if pool.global_mean is None else 0):
+        raise InputError(
+            f"{first.reading.file}: only {100 * complete:.0f}% of the area has a value in every year of {model} "
+            f"{scenario}, which is too little{' for a global mean' if pool.global_mean is None else ''}."
+        )
+    return run
+
+
+@stage(*_POOLING)
+def _heat_uptake(settings: Settings, files: Files, model: str, scenario: str) -> FloatArray | None:
+    pool = _pools(settings, files)[0][model, scenario]
+    wanted = {(model, scenario, member.name, HEAT_UPTAKE) for member in pool.members}
+    fluxes = [m for m in _members(settings, files) if (m.model, m.scenario, m.name, m.variable) in wanted]
+    if len(fluxes) < len(wanted) or not all(np.isin(pool.years, flux.years).all() for flux in fluxes):
+        return None
+    uptake = np.mean([area_mean(flux.read(pool.years), flux.grid.area) for flux in fluxes], axis=0)
+    return uptake if np.isfinite(uptake).all() else None
+
+
+def uploaded_ensemble(settings: Settings, files: Files) -> Ensemble:
+    pools, notes = _pools(settings, files)
+    usable = {key: pool.years for key, pool in sorted(pools.items()) if not len(_gaps(pool.years))}
+    grids: dict[str, Grid] = {model: pool.members[0].grid for (model, _), pool in pools.items()}
+    return Ensemble(
+        {key: (int(years[0]), int(years[-1])) for key, years in usable.items()},
+        grids,
+        partial(_run, settings, files),
+        partial(_heat_uptake, settings, files),
+        lambda model: (model, HISTORICAL) in pools,
+        notes=notes,
+    )
+
+
+def readings(settings: Settings, files: Files) -> list[Reading]:
+    understood = [member.reading for member in _members(settings, files)] if "runs" in files else []
+    if "global_mean" in files:
+        reading = _global_table(files).reading
+        roles = {name: "global mean" if role == "series" else role for name, role in reading.roles.items()}
+        understood.append(replace(reading, roles=roles))
+    return understood

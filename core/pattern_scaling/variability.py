@@ -1,0 +1,78 @@
+"""Internal variability, as red noise fitted to what the smoother removes from each cell.
+
+Real climate has more power at long periods than such noise, so what is derived from it errs on the low side.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from core.arrays import FloatArray, IntArray
+from core.pattern_scaling.trends import Anomalies, Trend, cell_blocks
+from core.stats.smoothing import lowess_matrix
+
+MEMORIES = np.arange(-0.2, 0.91, 0.05)  # the lag-1 correlations that a cell may be given
+DETRENDING_YEARS = 50  # fixed, so that the estimate does not hang on the user's window
+
+
+@lru_cache(maxsize=4)
+def _correlations(length: int) -> FloatArray:
+    """memory x year x year"""
+    apart = np.abs(np.subtract.outer(np.arange(length), np.arange(length)))
+    return (MEMORIES[:, None] ** np.arange(length)).astype(np.float32)[:, apart].copy()
+
+
+def _filtered(weights: FloatArray) -> FloatArray:
+    """The covariance of `weights @ noise` for noise of unit variance and each memory."""
+    weights = weights.astype(np.float32)
+    return weights @ _correlations(weights.shape[1]) @ weights.T
+
+
+@lru_cache(maxsize=8)
+def _detrending(length: int) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """The matrix that removes the trend; and, for each memory, the variance and lag-1 correlation that it leaves."""
+    remover = np.eye(length) - lowess_matrix(length, DETRENDING_YEARS)
+    covariance = _filtered(remover)
+    total = np.trace(covariance, axis1=1, axis2=2)
+    return remover, total / length, np.maximum.accumulate(np.trace(covariance, 1, axis1=1, axis2=2) / total)
+
+
+class Noise(NamedTuple):
+    variance: FloatArray  # of each cell
+    memory: IntArray  # its position in MEMORIES
+
+    def covariance(self, weights: FloatArray) -> FloatArray:
+        """Of weighted sums over years: cell x sum x sum."""
+        return self.variance[:, None, None] * _filtered(weights)[self.memory]
+
+
+def estimate_noise(trend: Trend, slope: FloatArray) -> Noise:
+    """The noise that the global mean does not explain; the rest an emulator is told of through G.
+
+    Detrending takes some variance and some memory with it. Both are put back, by finding the noise that would have
+    left what is seen.
+    """
+    remover, variance_left, memory_left = _detrending(len(trend.years))
+    detrended = Anomalies(trend.run.values, np.zeros(len(slope)), remover)
+    squares, products = np.empty((2, len(slope)))
+    for cells in cell_blocks(len(trend.years), len(slope)):
+        residual = detrended.at(cells)
+        residual -= np.outer(remover @ trend.annual_warming, slope[cells])
+        squares[cells] = np.einsum("yc,yc->c", residual, residual)
+        products[cells] = np.einsum("yc,yc->c", residual[1:], residual[:-1])
+    memory = np.searchsorted((memory_left[1:] + memory_left[:-1]) / 2, products / np.maximum(squares, 1e-30))
+    return Noise(squares / len(trend.years) / variance_left[memory], memory)
+
+
+def noise_path(length: int, window: int, baseline_years: int, smoothed: bool) -> FloatArray:
+    """The matrix that takes a run's annual noise into its anomalies. A robust smoother is treated as the linear one."""
+    path = lowess_matrix(length, window).copy() if smoothed else np.eye(length)
+    path[:, :baseline_years] -= 1 / max(baseline_years, 1)
+    return path
+
+
+def error_floor(noise: Noise, path: FloatArray) -> FloatArray:
+    """The mean size of the error, by cell, that an emulator would still make if it knew the forced response exactly."""
+    deviation = np.sqrt(np.maximum(np.diagonal(_filtered(path), axis1=1, axis2=2), 0)).mean(axis=1)
+    return np.sqrt(2 / np.pi * noise.variance) * deviation[noise.memory]

@@ -1,0 +1,115 @@
+"""Which predictor to choose: every pair (Fig. 7), and sets of scenarios (Fig. 9)."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from core.pattern_scaling import Settings
+from core.pattern_scaling.ensemble import scenario_label
+from dashboard.plots.chart import Axis, Chart, Rule
+from dashboard.plots.colours import GOLD, GREY, RED, Scale, round_limit
+from dashboard.plots.kinds import bars, categories, matrix, whiskers
+from dashboard.tabs.pattern_scaling.errors import NUMBERS
+from dashboard.tabs.pattern_scaling.parts import centred, result_map
+from dashboard.views import Sheet
+
+PANELS = {
+    "total": ("Total error", "Click a cell to choose that pair for every view. The diagonal is self-emulation."),
+    "share": ("Pattern error's share", "Near 100%, a better predictor would remove most of the error."),
+    "pattern": (
+        "Pattern error",
+        "It grows with the target's warming, and with the noise in a weak predictor's pattern.",
+    ),
+    "timeseries": ("Time-series error", "It depends on the target alone. Note the finer colour scale."),
+}
+
+
+def draw_matrix(result: xr.Dataset, settings: Settings) -> Sheet:
+    targets = result.target.values.tolist()
+    # A last row, if there is one, pools the chosen scenarios.
+    rows = [*((name,) for name in targets), settings.predictor][: result.sizes["predictor"]]
+    names = [scenario_label(*row) if len(row) == 1 else "Your set" for row in rows]
+    shown = [name for name in PANELS if np.isfinite(result[name].values).any()]
+    kind = "total" if "total" in shown else "pattern"
+    largest = round_limit(result[kind], 1)
+
+    def choose(row: int, column: int) -> dict[str, Any]:
+        return {"predictor": rows[row], "target": targets[column]}
+
+    def panel(name: str) -> Chart:
+        limit = round_limit(result.timeseries, 1) if name == "timeseries" else largest
+        scale = Scale("Share (%)", 0, 100, "viridis") if name == "share" else Scale("Mean size (K)", 0, limit, "amount")
+        return matrix(
+            PANELS[name][0],
+            result[name],
+            categories([scenario_label(target) for target in targets], "Target"),
+            categories(names, "Predictor", reverse=True),
+            scale,
+            "{:.0f}" if name == "share" else "{:.3f}",
+            (rows.index(settings.predictor), targets.index(settings.target)),
+            choose,
+            caption=PANELS[name][1],
+            variables=[name],
+            width="half" if len(shown) > 1 else "wide",
+        )
+
+    column = result[kind].values[: len(targets), targets.index(settings.target)]
+    others = sorted(
+        (size, name) for size, name, row in zip(column, names, rows, strict=False) if row != (settings.target,)
+    )
+    finding = "This data has one scenario, which can only emulate itself."
+    if others:
+        finding = (
+            f"For {scenario_label(settings.target)}, the best other predictor is {others[0][1]} ({others[0][0]:.2f} K)"
+        )
+        finding += f" and the worst is {others[-1][1]} ({others[-1][0]:.2f} K)." if len(others) > 1 else "."
+    return Sheet(finding, NUMBERS if kind == "total" else ("pattern_error",), [panel(name) for name in shown])
+
+
+def draw_sets(result: xr.Dataset, settings: Settings) -> Sheet:
+    order = np.argsort(result.total.values, kind="stable")
+    total, spread, sees, fitted_on = (
+        result[name].values for name in ("total", "total_spread", "sees_target", "fitted_on")
+    )
+    titles = [result[f"{name}_error"].long_name for name in result.strategy.values]
+    rank, target = np.argsort(order), scenario_label(settings.target)
+    groups = [
+        bars(
+            rank[kept],
+            total[kept],
+            horizontal=True,
+            label=label,
+            colour=colour,
+            hover={"Fitted on": fitted_on[kept], "Error (K)": total[kept]},
+        )
+        for kept, label, colour in ((sees == 0, "Target left out", RED), (sees == 1, "Target in the fit (*)", GREY))
+    ]
+    ranking = Chart(
+        f"Predictors for {target}, best first",
+        [
+            *groups,
+            whiskers(rank, np.maximum(total - spread, 0), total + spread, horizontal=True),
+            Rule(x=float(result.timeseries_error), label="Own pattern", colour=GOLD, width=2),
+        ],
+        Axis("Total error, mean size (K)"),
+        categories([titles[index] + "*" * sees[index] for index in order], reverse=True),
+        caption="A fit that includes the target is no fair test. Whiskers: one standard deviation between models.",
+        variables=["total", "total_spread", "pattern", "sees_target"],
+    )
+    scale = centred(f"Error in warming since {result.baseline}, {result.period} (K)", result.total_map)
+    maps = [
+        result_map(
+            result, "total_map", title, {"strategy": index}, scale=scale, caption=f"Fitted on {fitted_on[index]}."
+        )
+        for index, title in enumerate(titles)
+    ]
+    fair = [index for index in order if not sees[index]]
+    finding = "This data has one scenario, so there is no other predictor to choose."
+    if fair:
+        finding = (
+            f"Without using {target} itself, the best of these fits is on {fitted_on[fair[0]]} "
+            f"({total[fair[0]]:.2f} K); yours gives {total[-1]:.2f} K."
+        )
+    numbers = ("chosen_error", "nearest_error", "all_others_error", "timeseries_error")
+    return Sheet(finding, numbers, [ranking, maps[-1], *maps[:-1]])

@@ -1,0 +1,62 @@
+"""The two errors at one imaginary place (Fig. 1)."""
+
+import xarray as xr
+
+from core.pattern_scaling import Settings
+from dashboard.plots.chart import Axis, Chart, Line, Rule
+from dashboard.plots.colours import BLUE, GREEN, GREY, INK
+from dashboard.plots.kinds import YEAR
+from dashboard.tabs.pattern_scaling.errors import NUMBERS
+from dashboard.tabs.pattern_scaling.parts import ERRORS
+from dashboard.views import Sheet
+
+FINDINGS = {  # by whether the sensitivity and the shape differ
+    (False, False): "The place keeps step with the globe, and alike in both scenarios, so the emulation is perfect.",
+    (True, False): "The place keeps step with the globe, but the predictor's slope is wrong: pure pattern error.",
+    (False, True): "The slope is right, but the place peaks at another time than the globe: pure time-series error.",
+    (True, True): "The slope is wrong and the place is out of step with the globe, so both errors are at work.",
+}
+
+
+def draw(result: xr.Dataset, settings: Settings) -> Sheet:
+    year, warming = result.year, result.global_warming
+    local = Axis(f"Local warming since {result.baseline} (K)", (0, 4.2))
+    series = Chart(
+        "An imaginary place in an overshoot",
+        [
+            Line(year, warming, "Globe", GREY, dash="dotted"),
+            Line(year, result.target_warming, "Place, in the target", INK),
+            Line(year, result.emulated, "Emulated", BLUE, dash="dashed"),
+        ],
+        YEAR,
+        Axis(f"Warming since {result.baseline} (K)", local.limits),
+        caption="An emulation is the global curve, stretched and shifted. It can never peak in another year.",
+        variables=["global_warming", "target_warming", "emulated"],
+        width="narrow",
+    )
+    regression = Chart(
+        "The regression",
+        [
+            Line(warming, result.target_warming, "Target", INK),
+            Line(warming, result.predictor_warming, "Predictor", GREEN, dash="dashdot"),
+            Line(warming, result.emulated, "Fitted line", BLUE, dash="dashed"),
+        ],
+        Axis(f"Global warming since {result.baseline} (K)"),
+        local,
+        caption="A place that is out of step traces a loop, which no straight line can follow.",
+        variables=["global_warming", "target_warming", "predictor_warming", "emulated"],
+        width="narrow",
+    )
+    lines = [
+        Line(year, result[f"{kind}_by_year"], name, colour, dash=dash) for kind, (name, colour, dash) in ERRORS.items()
+    ]
+    errors = Chart(
+        "The errors",
+        [Rule(y=0, dash="solid"), *lines],
+        YEAR,
+        Axis("Emulated minus true warming (K)", (-1.3, 2.3)),
+        caption="In each year the pattern and time-series errors add up to the total.",
+        variables=[f"{kind}_by_year" for kind in ERRORS],
+        width="narrow",
+    )
+    return Sheet(FINDINGS[settings.sensitivity != 1, settings.peak_shift != 0], NUMBERS, [regression, series, errors])

@@ -1,0 +1,127 @@
+"""One place (Fig. 8), and the years of peak warming."""
+
+import numpy as np
+import xarray as xr
+
+from core.pattern_scaling import Settings
+from core.pattern_scaling.ensemble import scenario_label
+from dashboard.plots.chart import DASHES, Axis, Chart, Layer, Line, Points, Rule
+from dashboard.plots.colours import BLUE, GOLD, GREEN, GREY, INK, RED, Scale
+from dashboard.plots.kinds import YEAR
+from dashboard.tabs.pattern_scaling.parts import centred, pair_name, place_marks, place_picker, result_map
+from dashboard.views import Sheet
+
+
+def _peak(year: xr.DataArray) -> str:
+    return f"peaks in {float(year):.0f}" if np.isfinite(year) else "is still warming at the end"
+
+
+def draw_place(result: xr.Dataset, settings: Settings) -> Sheet:
+    year, warming, since = result.year, result.global_warming, f"since {result.baseline} (K)"
+    borrowed = settings.predictor != (settings.target,)
+    peaks = [
+        Rule(x=float(peak), label=label, colour=colour, dash="dashdot")
+        for peak, label, colour in ((result.local_peak, "Local peak", INK), (result.global_peak, "Global peak", GREY))
+        if np.isfinite(peak)
+    ]
+    own = [Line(year, result.self_emulated, "With own pattern", GOLD, dash="dashdot")] * borrowed
+    series = Chart(
+        f"{result.place}, {scenario_label(settings.target)}",
+        [
+            Line(year, result.local_annual, colour=INK, width=1, alpha=0.25),
+            Line(year, result.global_annual, colour=GREY, width=1, alpha=0.4),
+            *peaks,
+            Line(year, warming, "Globe", GREY, dash="dotted"),
+            Line(year, result.local_warming, "Here", INK),
+            *own,
+            Line(year, result.emulated, "Emulated", BLUE, dash="dashed", width=2.5),
+        ],
+        YEAR,
+        Axis(f"Warming {since}"),
+        caption=f"Thin lines are single years ({result.models}). A perfect emulation would lie on the solid line.",
+        variables=result.table.split(),
+    )
+    picker = result_map(
+        result,
+        "total_map",
+        f"Click a place: total error, {result.period}",
+        scale=centred(f"Error in warming {since}", result.total_map),
+        layers=place_marks(result, settings.place),
+        on_click=place_picker(result),
+        stipple=None,
+        caption=f"{pair_name(settings)}. Red: the emulation is too warm. The paper's boxes are in the list of places.",
+    )
+    training: list[Layer] = [
+        Points(result.training_global, result.training_local, "Predictor", GREEN, "square", 4, 0.7)
+    ]
+    regression = Chart(
+        "The regression",
+        [
+            Points(warming, result.local_warming, "Target", INK, size=4, hover={"Year": list(map(str, year.values))}),
+            *training * borrowed,
+            Line(warming, result.emulated, "Fitted line", BLUE, dash="dashed"),
+        ],
+        Axis(f"Global warming {since}"),
+        Axis(f"Local warming {since}"),
+        caption="A dot for each smoothed year. A hook or a loop is time-series error; a wrong tilt is pattern error.",
+        variables=["global_warming", "local_warming", "emulated"],
+        width="wide",
+    )
+    finding = (
+        f"{result.place} {_peak(result.local_peak)} and the globe {_peak(result.global_peak)}; "
+        if np.isfinite([result.local_peak, result.global_peak]).any()
+        else f"{result.place} warms to the end, as the globe does; "
+    )
+    slope, error = float(result.predictor_slope), float(result.local_error)
+    finding += f"a slope of {slope:.2f} misses its warming by {error:.2f} K on average."
+    numbers = ("local_error", "predictor_slope", "target_slope", "local_range")
+    return Sheet(finding, numbers, [series, picker, regression])
+
+
+def draw_peaks(result: xr.Dataset, settings: Settings) -> Sheet:
+    scenario, peaking = scenario_label(settings.peak_scenario), np.isfinite(result.global_peak_year.values)
+    several, years, curves = len(peaking) > 1, result.year.values, result.global_warming.values
+    offsets = result_map(
+        result,
+        "peak_offset",
+        f"Local minus global year of peak warming, {scenario}",
+        scale=Scale("Years after the global peak", -25, 25, "late-early"),
+        stipple=result.no_peak.values,
+        stipple_label=f"No peak by {years[-1]}" + " in most models" * several,
+        variables=["peak_offset", "peak_offset_spread", "no_peak", "local_peak_year"],
+        caption="Orange peaks early and purple late. Pattern scaling would give zero wherever the slope is positive.",
+        width="wide",
+    )
+    tops = result.global_peak_year.values[peaking], curves[peaking].max(axis=1)
+    lines = [
+        Line(years, curves[kept], label, colour, 1.3, dash, 0.8)
+        for kept, label, colour, dash in ((peaking, "Peaks", BLUE, DASHES[0]), (~peaking, "No peak", GREY, DASHES[1]))
+        if kept.any()
+    ]
+    globe = Chart(
+        "The global peak",
+        [*lines, Points(*tops, colour=RED, size=6, hover={"Model": result.model.values[peaking]})],
+        YEAR,
+        Axis(f"Global warming since {result.baseline} (K)"),
+        caption="Smoothed, with a dot at the peak." + " A line for each model." * several,
+        variables=["global_warming", "global_peak_year"],
+        width="narrow",
+    )
+    rising = result_map(
+        result,
+        "rising_share",
+        "Where warming has not stopped",
+        scale=Scale(f"Models that are warmest in {years[-1]} (%)", 0, 100, "amount"),
+        caption="Of the models whose globe peaks, if any does.",
+        width="wide",
+    )
+    area = f"{float(result.rising_area):.0f}% of the area"
+    finding = f"Under {scenario} the globe has no peak by {years[-1]}, and {area} is warmest in that year."
+    if peaking.any():
+        models = f" in {peaking.sum()} of {len(peaking)} models, on average" if several else ""
+        finding = (
+            f"The globe peaks{models} in {float(result.global_peak):.0f}; places peak about "
+            f"{float(result.typical_offset):.0f} years earlier or later, and {area} not at all."
+        )
+    numbers = ("global_peak", "typical_offset", "rising_area", "agreeing_area" if several else "peaking_models")
+    return Sheet(finding, numbers, [offsets, globe, *[rising] * several])
