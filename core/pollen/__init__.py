@@ -1,0 +1,32 @@
+"""Holocene climate from pollen, by fxTWA-PLS, and the changing west-east gradients of Iberia (Liu et al. 2023)."""
+
+from core.files import Files
+from core.pollen.analyses.regional import composite, run, transect
+from core.pollen.choices import options, readings
+from core.pollen.settings import Settings
+from core.pollen.uploads import INPUTS
+from core.study import Study
+
+STUDY = Study(
+    name="pollen",
+    citation="Liu et al. (2023), Holocene climates of the Iberian Peninsula: pollen-based reconstructions of changes in "
+    "the west–east gradient of temperature and moisture. Climate of the Past.",
+    settings=Settings,
+    built_in={"data": "simulated"},
+    analyses=(run, transect, composite),
+    presets={
+        "paper": {},
+        "winter": {"variable": "MTCO", "age": 11.5},
+        "summer": {"variable": "MTWA"},
+        "first-version": {"method": "fxtwapls1"},
+        "strict-dating": {"age_filter": "sum"},
+        "keep-pinus": {"keep_pinus": True},
+        "no-true-change": {"data": "simulated", "flattening": 0},
+    },
+    options=options,
+    inputs=INPUTS,
+    readings=readings,
+    claims=(),
+)
+
+__all__ = ["STUDY", "Files", "Settings", "composite", "run", "transect"]

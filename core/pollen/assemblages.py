@@ -1,0 +1,101 @@
+"""Samples of microfossils, modern or fossil."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from core.arrays import BoolArray, FloatArray, IntArray
+
+LABELS = ("sample", "site", "core")
+# Degrees, metres, years BP and the file's own unit of depth; then the age model's two 90% margins, in years.
+MEASURES = ("lon", "lat", "elevation", "age", "depth", "age_margin_5", "age_margin_95")
+
+
+@dataclass(frozen=True, eq=False)
+class Assemblages:
+    taxa: tuple[str, ...]
+    shares: csr_array  # samples by taxa; a row sums to one, or to zero if nothing was counted
+    samples: pd.DataFrame  # LABELS and MEASURES; NaN where unknown
+    climate: pd.DataFrame = field(default_factory=pd.DataFrame)  # observed at modern sites; true in simulated cores
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, taxa: Sequence[str], abundance: Any, climate: Any = None, **described: Any) -> "Assemblages":
+        """From counts, percentages or proportions, and whichever of LABELS and MEASURES are known."""
+        shares = csr_array(abundance, dtype=float, copy=True)
+        shares.eliminate_zeros()
+        shares.sort_indices()
+        shares.data /= np.repeat(shares.sum(axis=1), np.diff(shares.indptr))
+        index = pd.RangeIndex(shares.shape[0])
+        known = {"sample": index + 1, "site": "", "core": described.get("site", "")} | described
+        columns = {name: np.asarray(known[name], str) for name in LABELS}
+        columns |= {name: np.asarray(known.get(name, np.nan), float) for name in MEASURES}
+        samples = pd.DataFrame({name: np.broadcast_to(values, len(index)) for name, values in columns.items()})
+        observed = pd.DataFrame(
+            {name: np.asarray(values, float) for name, values in dict(climate or {}).items()}, index
+        )
+        return cls(tuple(taxa), shares, samples, observed)
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        """One of LABELS or MEASURES."""
+        return self._columns[name]
+
+    @cached_property
+    def _columns(self) -> dict[str, np.ndarray]:
+        return {name: np.asarray(self.samples[name], str if name in LABELS else float) for name in self.samples}
+
+    @cached_property
+    def key(self) -> str:
+        """Stands for the content in cache keys."""
+        parts = [*self.sparse, self.climate.to_numpy(), *self._columns.values()]
+        names = repr((self.taxa, list(self.climate), self.notes)).encode()
+        return hashlib.sha256(names + b"".join(part.tobytes() for part in parts)).hexdigest()
+
+    @cached_property
+    def sparse(self) -> tuple[IntArray, IntArray, FloatArray]:
+        """The table as the kernels take it. Unsigned positions spare them a test for negative ones."""
+        return self.shares.indptr.astype(np.uint32), self.shares.indices.astype(np.uint32), self.shares.data
+
+    @cached_property
+    def occurrences(self) -> IntArray:
+        return np.bincount(self.shares.indices, minlength=len(self.taxa))
+
+    def occurrences_in(self, rows: IntArray) -> IntArray:
+        """In how many of `rows` each taxon occurs. Only the rows left out or repeated are read."""
+        extra = np.bincount(rows, minlength=len(self)) - 1
+        changed = np.flatnonzero(extra)
+        part = self.shares[changed]
+        return self.occurrences + np.bincount(
+            part.indices, np.repeat(extra[changed], np.diff(part.indptr)), len(self.taxa)
+        )
+
+    def observed(self, variable: str) -> FloatArray:
+        return self._climate[variable]
+
+    @cached_property
+    def _climate(self) -> dict[str, FloatArray]:
+        return {name: self.climate[name].to_numpy() for name in self.climate}
+
+    @property
+    def counted(self) -> BoolArray:
+        return np.diff(self.shares.indptr) > 0
+
+    @property
+    def located(self) -> bool:
+        return bool(np.isfinite(self["lon"] + self["lat"]).all())
+
+    def where(self, kept: BoolArray) -> "Assemblages":
+        samples, climate = (table[kept].reset_index(drop=True) for table in (self.samples, self.climate))
+        return replace(self, shares=self.shares[kept], samples=samples, climate=climate)
+
+    def noting(self, *notes: str) -> "Assemblages":
+        return replace(self, notes=(*self.notes, *notes)) if notes else self

@@ -1,0 +1,121 @@
+"""From samples to the paper's results: site means by millennium, their anomalies, gradients and composites."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from core.arrays import BoolArray, FloatArray, IntArray
+from core.pollen.assemblages import Assemblages
+from core.stats.noise import stream
+from core.stats.skill import LineFit, fit_line
+
+AGES = np.arange(12) + 0.5  # ka; the first millennium is the baseline
+HIGH_SITE_METRES = 1000
+SIGNIFICANCE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Sites:
+    """The sites of a set of cores, from west to east."""
+
+    names: np.ndarray
+    lon: FloatArray
+    lat: FloatArray
+    elevation: FloatArray
+    cell: IntArray  # of each sample in the flattened table of millennia by sites; negative for none
+
+    @classmethod
+    def of(cls, cores: Assemblages) -> "Sites":
+        names, first, site = np.unique(cores["site"], return_index=True, return_inverse=True)
+        order = np.argsort(cores["lon"][first], kind="stable")
+        ka = np.nan_to_num(cores["age"]) / 1000
+        inside = (ka > 0) & (ka < len(AGES)) & (ka % 1 != 0)  # the authors' bins are open at both ends
+        cell = np.where(inside, np.floor(ka) * len(names) + np.argsort(order)[site], -1).astype(int)
+        return cls(names[order], *(cores[name][first[order]] for name in ("lon", "lat", "elevation")), cell)  # type: ignore[call-arg]
+
+    def means(self, values: FloatArray, kept: BoolArray) -> FloatArray:
+        """Millennia by sites; NaN where a site has no sample."""
+        used = kept & (self.cell >= 0) & np.isfinite(values)
+        size = len(AGES) * len(self.names)
+        totals, counts = (np.bincount(self.cell[used], weights, size) for weights in (values[used], None))
+        return (totals / np.where(counts, counts, np.nan)).reshape(len(AGES), -1)
+
+    def anomalies(self, values: FloatArray, kept: BoolArray) -> FloatArray:
+        """Each site against its own last thousand years, which a site without them lacks altogether."""
+        means = self.means(values, kept)
+        return means - means[0]
+
+    def among(self, elevations: str) -> BoolArray:
+        if elevations == "all":
+            return np.ones(len(self.names), bool)
+        return self.elevation > HIGH_SITE_METRES if elevations == "high" else self.elevation <= HIGH_SITE_METRES
+
+    def positions(self, against: str, elevations: str) -> FloatArray:
+        """Degrees east or kilometres up; NaN for the sites not wanted."""
+        return np.where(self.among(elevations), self.lon if against == "longitude" else self.elevation / 1000, np.nan)
+
+
+@dataclass(frozen=True)
+class Gradients:
+    """Table 4: a regression over sites for each millennium. The baseline's is NaN."""
+
+    lines: list[LineFit]
+
+    @classmethod
+    def of(cls, positions: FloatArray, anomalies: FloatArray) -> "Gradients":
+        lines = [fit_line(positions, row) for row in anomalies]
+        return cls([lines[0]._replace(slope=np.nan, slope_error=np.nan, p=np.nan), *lines[1:]])
+
+    def __getitem__(self, field: str) -> FloatArray:
+        return np.array([getattr(line, field) for line in self.lines])
+
+    @property
+    def margin(self) -> FloatArray:
+        """Half the width of each slope's 95% interval."""
+        return stdtrit(self["points"] - 2, 1 - SIGNIFICANCE / 2) * self["slope_error"]
+
+    @property
+    def zero_crossing(self) -> FloatArray:
+        return -self["intercept"] / np.where(self["slope"] == 0, np.nan, self["slope"])
+
+
+def holm(p: FloatArray) -> FloatArray:
+    """p-values corrected for the number of tests, valid however the tests depend on each other.
+
+    >>> holm(np.array([0.01, np.nan, 0.04, 0.03]))
+    array([0.03,  nan, 0.06, 0.06])
+    """
+    order = np.argsort(p)[: np.isfinite(p).sum()]
+    corrected = np.full_like(p, np.nan)
+    corrected[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1)
+    return corrected
+
+
+def weighted_means(values: FloatArray, weights: FloatArray) -> FloatArray:
+    """Means over the sites (last axis) that have a value; `weights` may have a column for each of many draws."""
+    present = np.isfinite(values)
+    total = present @ weights
+    return np.where(present, values, 0) @ weights / np.where(total > 0, total, np.nan)
+
+
+def composite_curve(anomalies: FloatArray, draws: int, seed: int) -> tuple[FloatArray, FloatArray]:
+    """The mean over sites, and its standard deviation when sites are redrawn. A site drawn twice counts twice."""
+    anomalies = anomalies[:, np.isfinite(anomalies[0])]
+    sites = anomalies.shape[1]
+    mean = weighted_means(anomalies, np.ones(sites))
+    if sites < 2:
+        return mean, np.full_like(mean, np.nan)
+    times_drawn = stream(seed, "composite").multinomial(sites, np.full(sites, 1 / sites), draws).T
+    spread = np.ma.masked_invalid(weighted_means(anomalies, times_drawn.astype(float))).std(axis=1).filled(np.nan)
+    return mean, np.where(np.isfinite(anomalies).sum(axis=1) > 1, spread, np.nan)
+
+
+def describe_ages(chosen: BoolArray) -> str:
+    """
+    >>> describe_ages(np.isin(AGES, [3.5, 4.5, 5.5, 9.5])), describe_ages(AGES < 0)
+    ('9.5, 5.5 to 3.5 ka', 'no millennium')
+    """
+    edges = np.flatnonzero(np.diff(np.r_[False, chosen, False])).reshape(-1, 2)[::-1]
+    spans = [f"{AGES[stop - 1]:g}" + (f" to {AGES[start]:g}" if stop - start > 1 else "") for start, stop in edges]
+    return ", ".join(spans) + " ka" if spans else "no millennium"

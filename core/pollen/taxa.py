@@ -1,0 +1,73 @@
+"""Putting fossil samples on the taxa of a training set."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from core.arrays import FloatArray
+from core.data.tables import name_key
+from core.pollen.assemblages import Assemblages
+
+UNMATCHED = "not in the training set"
+_QUALIFIER = re.compile(r"^cf\b\.?|[-\s._]+(type|undiff|spp?)\W*$", re.IGNORECASE)
+
+
+def by_key(names: Iterable[str]) -> dict[str, str]:
+    """`name_key` -> name, for the names that it tells apart."""
+    found: dict[str, str] = {}
+    for name in names:
+        found[name_key(name)] = "" if name_key(name) in found else name
+    return {key: name for key, name in found.items() if key and name}
+
+
+class Match(NamedTuple):
+    target: str  # a training taxon, or nothing
+    reason: str
+
+
+def match_names(
+    names: Sequence[str], training: Sequence[str], chosen: Mapping[str, Match], chains: Iterable[Sequence[str]] = ()
+) -> list[Match]:
+    """By choice, by name, then by the narrowest synonym that the training set knows. `chosen` goes by `name_key`."""
+    exact, known = set(training), by_key(training)
+    broader: dict[str, dict[str, None]] = {}
+    for chain in chains:
+        keys = list(map(name_key, chain))
+        for level, key in enumerate(keys):
+            broader.setdefault(key, {}).update(dict.fromkeys(keys[level + 1 :]))
+
+    def match(name: str) -> Match:
+        if name_key(name) in chosen:
+            return chosen[name_key(name)]
+        if name in exact or name_key(name) in known:
+            return Match(name if name in exact else known[name_key(name)], "same name")
+        candidates = [name_key(name), name_key(_QUALIFIER.sub("", name))] if broader else []
+        for key in candidates:  # grows as it is walked: the table often names only the next level up
+            if key in known:
+                return Match(known[key], "synonym")
+            candidates += [wider for wider in broader.get(key, ()) if wider not in candidates]
+        return Match("", UNMATCHED)
+
+    return list(map(match, names))
+
+
+@dataclass(frozen=True, eq=False)
+class Matched:
+    original: Assemblages
+    samples: Assemblages  # on the training taxa
+    matches: Sequence[Match]  # for each original taxon
+    lost: FloatArray  # each sample's share that found no match; NaN if nothing was counted
+
+
+def regroup(fossil: Assemblages, training: Sequence[str], matches: Sequence[Match]) -> Matched:
+    column = {name: index for index, name in enumerate(training)}
+    source = [index for index, match in enumerate(matches) if match.target]
+    target = [column[matches[index].target] for index in source]
+    shares = fossil.shares @ csr_array((np.ones(len(source)), (source, target)), (len(matches), len(training)))
+    lost = np.where(fossil.counted, fossil.shares @ np.array([float(not match.target) for match in matches]), np.nan)
+    samples = replace(fossil, taxa=tuple(training), shares=Assemblages.of(training, shares).shares)
+    return Matched(fossil, samples, matches, lost)

@@ -1,0 +1,99 @@
+"""Transfer functions: WA-PLS, TWA-PLS, fxTWA-PLS1 and fxTWA-PLS2 as one algorithm with options."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from core.arrays import FloatArray, IntArray
+from core.cache import stage
+from core.errors import SettingError
+from core.pollen import fitting
+from core.pollen.assemblages import Assemblages
+
+METHODS = {"wapls": "WA-PLS", "twapls": "TWA-PLS", "fxtwapls1": "fxTWA-PLS1", "fxtwapls2": "fxTWA-PLS2"}
+USUAL_FREQUENCY = {"wapls": "none", "twapls": "none", "fxtwapls1": "histogram", "fxtwapls2": "spline"}
+_ESTIMATES = {"none": fitting.UNWEIGHTED, "histogram": fitting.HISTOGRAM, "spline": fitting.SPLINE}
+TABLED_COMPONENTS = 5
+
+
+class Recipe(NamedTuple):
+    """All that decides a fit, given the training set."""
+
+    variable: str
+    method: str
+    components: int
+    bin_width: float
+    frequency: str
+
+    @property
+    def tabled(self) -> "Recipe":
+        """Components are nested, so one fit or cross-validation with five serves every smaller number."""
+        return self._replace(components=max(self.components, TABLED_COMPONENTS))
+
+
+class Model(NamedTuple):
+    """A row for each component."""
+
+    optima: FloatArray  # by taxon, eq. A5: of the centred climate at first, then of what remains unexplained
+    tolerances: FloatArray  # by taxon, eq. A6
+    weights: FloatArray  # by taxon
+    scaling: FloatArray  # overlap with the first component, centre and deviation of the scores; NaN if not fitted
+    slopes: FloatArray  # the intercept, then a coefficient for each component so far
+
+    def predict(self, samples: Assemblages, rows: IntArray | None = None) -> FloatArray:
+        """Estimates with 1, 2, ... components (rows) for samples on the training taxa (columns)."""
+        rows = np.arange(len(samples)) if rows is None else rows
+        estimates = np.empty((len(self.optima), len(rows)))
+        scores = np.zeros_like(estimates)
+        for a, (overlap, centre, deviation) in enumerate(self.scaling):
+            raw = fitting.site_scores(samples.sparse, rows, self.optima[a], self.weights[a])
+            scores[a] = (raw - overlap * scores[0] - centre) / deviation
+            estimates[a] = self.slopes[a, 0] + self.slopes[a, 1 : a + 2] @ scores[: a + 1]
+        return estimates
+
+
+def fit(training: Assemblages, recipe: Recipe, rows: IntArray | None = None) -> Model:
+    """Fit to the whole training set, or to `rows` of it (repeats allowed) without the taxa seen there only once."""
+    usable = np.ones(len(training.taxa))
+    row_sums = np.ones(len(training))
+    if rows is None:
+        rows = np.arange(len(training))
+    else:
+        usable = (training.occurrences_in(rows) >= 2).astype(float)
+        if not usable.all():
+            row_sums = training.shares @ usable
+            rows = rows[row_sums[rows] > 0]
+    count, taxa = recipe.components, len(training.taxa)
+    model = Model(*(np.full((count, width), np.nan) for width in (taxa, taxa, taxa, 3, count + 1)))
+    if len(rows) > 2:
+        options = recipe.method != "wapls", recipe.method == "fxtwapls2", _ESTIMATES[recipe.frequency], recipe.bin_width
+        climate = training.observed(recipe.variable)[rows]
+        fitting.fit_components(training.sparse, rows, climate, usable, row_sums[rows], options, tuple(model))
+    return model
+
+
+_fit_once = stage()(fit)
+
+
+def calibrate(training: Assemblages, recipe: Recipe) -> Model:
+    """The cached fit to the whole training set, or the reason why there is none."""
+    model = _fit_once(training, recipe.tabled)
+    possible = int(np.isfinite(model.scaling[:, 0]).sum())
+    if possible == 0:
+        raise SettingError(
+            "method",
+            f"{METHODS[recipe.method]} finds no signal of {recipe.variable} in this training set. "
+            "It needs samples that differ in their taxa, and a bin width that leaves a histogram to smooth.",
+        )
+    if possible < recipe.components:
+        raise SettingError("components", f"this training set supports at most {possible}, not {recipe.components}.")
+    return model
+
+
+@stage()
+def estimate(training: Assemblages, recipe: Recipe, samples: Assemblages) -> FloatArray:
+    return calibrate(training, recipe).predict(samples)[recipe.components - 1]
+
+
+def sampling_frequency(values: FloatArray, recipe: Recipe) -> FloatArray:
+    return fitting.frequency(np.array(values, float), recipe.bin_width, _ESTIMATES[recipe.frequency])

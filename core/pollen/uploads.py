@@ -1,0 +1,226 @@
+"""The user's files: a training set, its climate, fossil cores, a taxon mapping and series to overlay."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from core.arrays import IntArray
+from core.cache import stage
+from core.data.missing_codes import declared_codes, find_codes
+from core.data.tables import Table, name_key, read_table
+from core.data.wording import counted, listed, quoted
+from core.errors import InputError
+from core.files import Files
+from core.pollen import examples, roles
+from core.pollen.assemblages import Assemblages
+from core.pollen.layouts import Grid, Parsed, orient, read_assemblages, sample_key
+from core.pollen.settings import Settings
+from core.pollen.taxa import Match, by_key
+from core.study import Input, Reading
+
+PLACE = ("lon", "lat", "elevation")
+_LAYOUT = ("layout", "not_taxa", "also_taxa")
+
+INPUTS = (
+    Input(
+        "training",
+        "Modern taxa",
+        "Samples by taxa, either way round: counts, percentages or proportions. Without it, SMPDS is used.",
+        examples.training,
+    ),
+    Input(
+        "climate",
+        "Modern climate",
+        "A row for each modern sample, named as in the table of taxa, and a column for each variable. Latitude and "
+        "longitude allow leave-out cross-validation.",
+        examples.climate,
+    ),
+    Input(
+        "fossil",
+        "Fossil cores",
+        "Samples by taxa, or a Neotoma CSV download. Site, age, depth and coordinates are optional.",
+        examples.fossil,
+        many=True,
+    ),
+    Input(
+        "mapping",
+        "Taxon mapping",
+        "Columns fossil_taxon and training_taxon; an empty target drops the taxon. The Taxa view has one to edit.",
+        examples.mapping,
+        alongside=True,
+    ),
+    Input(
+        "overlay",
+        "Series to overlay",
+        "Ages (years BP, or ka if the heading says so), then columns of anomalies to draw on the composite.",
+        examples.overlay,
+        alongside=True,
+    ),
+)
+
+
+@stage()
+def tables(files: Files, name: str) -> list[Table]:
+    return [read_table(file) for file in (files.all(name) if name == "fossil" else [files.one(name)])]
+
+
+def _join(samples: Sequence[str], taxa_file: str, climate: Grid) -> IntArray:
+    """The climate row of each sample, or -1. By name; by position only where there are no names, or the same ones."""
+    ours, theirs = (pd.Index(list(map(sample_key, names))) for names in (samples, climate.names))
+    if ours.equals(theirs) or (not climate.named and len(ours) == len(theirs)):
+        return np.arange(len(ours))
+    name = climate.table.name
+    if not climate.named:
+        raise InputError(f"{name}: it has {len(theirs)} unnamed rows, and {taxa_file} has {len(ours)} samples.")
+    if not theirs.is_unique:
+        raise InputError(f"{name}: {quoted(theirs[theirs.duplicated()][0])} names two rows. Give each its own name.")
+    rows = theirs.get_indexer(ours)
+    as_numbers = pd.Index(pd.to_numeric(theirs, errors="coerce"))
+    if as_numbers.is_unique and not as_numbers.hasnans:  # a spreadsheet turns 007 into 7
+        rows = np.where(rows < 0, as_numbers.get_indexer(pd.to_numeric(ours, errors="coerce")), rows)
+    if (rows < 0).all():
+        raise InputError(
+            f"{name}: none of its rows ({listed(climate.names, 3)}) is named like a sample of {taxa_file} "
+            f"({listed(samples, 3)}). The first column of both must name the samples."
+        )
+    return rows
+
+
+def _variables(grid: Grid, fields: Sequence[int], wanted: str | None) -> tuple[pd.DataFrame, list[str]]:
+    """The fields that hold numbers, and what was left out. A stray word is an error where it might matter."""
+    numeric = [field for field in fields if not grid.is_text(field)]
+    numeric.sort(key=lambda field: roles.role_of(grid.fields[field]) not in (roles.CLIMATE, roles.TAXON))
+    needed = [field for field in numeric if name_key(grid.fields[field]) == name_key(wanted)] if wanted else numeric[:1]
+    numeric = [field for field in numeric if field in needed or not grid.word_count(field)]
+    if not numeric:
+        raise InputError(
+            f"{grid.table.name}: it has no column of a variable to reconstruct. Supply one as 'climate', with the "
+            "samples' names in its first column, or name it in the setting 'variable'."
+        )
+    values = grid.numbers(numeric)
+    coded = find_codes(values, declared_codes(grid.table.preamble), False)
+    left_out = (
+        [f"{counted(coded.sum(), 'value')} of {values[coded][0]:g}: a code for missing data"] if coded.any() else []
+    )
+    names = [grid.fields[field] for field in numeric]
+    frame = pd.DataFrame(np.where(coded | (np.abs(values) > 1e15), np.nan, values), columns=names)
+    return frame.loc[:, ~frame.columns.duplicated()], left_out
+
+
+def climate_grid(files: Files) -> Grid:
+    (table,) = tables(files, "climate")
+    if not table.has_header:
+        raise InputError(f"{table.name}: it needs a header row that names its variables.")
+    first_is_data = len(table.header) == 1 or roles.role_of(table.header[0]) in (roles.CLIMATE, *PLACE)
+    return Grid(table, across=False, named=not first_is_data)
+
+
+def read_climate(grid: Grid, wanted: str | None) -> tuple[pd.DataFrame, dict[str, np.ndarray], Reading]:
+    fields = range(grid.named, len(grid.fields))
+    found = {field: roles.role_of(grid.fields[field]) for field in fields if not grid.is_text(field)}
+    places = {role: grid.measure(field, role) for field, role in reversed(found.items()) if role in PLACE}
+    frame, left_out = _variables(grid, [field for field in fields if found.get(field) not in ("lon", "lat")], wanted)
+    named = {name: "variable" if name in frame else "left out" for name in grid.fields}
+    named |= {grid.fields[field]: role for field, role in found.items() if role in ("lon", "lat")}
+    named |= {grid.fields[0]: "sample names"} if grid.named else {}
+    facts = [f"{counted(len(frame), 'sample')}, joined to the taxa by {'name' if grid.named else 'position'}"]
+    return frame, places, Reading(grid.table.name, facts, named, [*grid.table.left_out, *left_out])
+
+
+@stage(*_LAYOUT, "variable")
+def parse_training(settings: Settings, files: Files) -> Parsed:
+    (table,) = tables(files, "training")
+    climate = climate_grid(files) if "climate" in files else None
+    grid = orient(table, settings.layout, samples=climate.names if climate and climate.named else ())
+    return read_assemblages(grid, settings, climate.fields[climate.named :] if climate else [settings.variable or ""])
+
+
+@stage(*_LAYOUT, "variable")
+def read_training(settings: Settings, files: Files) -> Assemblages:
+    parsed = parse_training(settings, files)
+    training, name = parsed.assemblages, parsed.grid.table.name
+    if "climate" in files:
+        grid = climate_grid(files)
+        climate, places, _ = read_climate(grid, settings.variable)
+        rows = _join(parsed.grid.names, name, grid)
+        climate = climate.reindex(rows).reset_index(drop=True)
+        places = {role: np.where(rows < 0, np.nan, values[rows]) for role, values in places.items()}
+        training = replace(training, samples=training.samples.assign(**places))
+        if not grid.named:
+            training = training.noting(f"{grid.table.name} names no samples, so it is joined to {name} by position.")
+    else:
+        fields = [field for field, role in enumerate(parsed.roles) if role == roles.CLIMATE]
+        climate = _variables(parsed.grid, fields, settings.variable)[0]
+        training = training.noting(
+            f"The climate is read from {name} ({listed(climate)}). Its other {len(training.taxa)} columns of numbers "
+            f"({listed(training.taxa, 3)}) count as taxa; name any that are not in the setting 'not_taxa'."
+        )
+    training = replace(training, climate=climate)
+    if empty := int((~training.counted).sum()):
+        training = training.where(training.counted).noting(f"{name}: {counted(empty, 'empty sample')} left out.")
+    return training
+
+
+@stage(*_LAYOUT, "age_column")
+def parse_fossil(settings: Settings, files: Files, taxa: tuple[str, ...]) -> list[Parsed]:
+    return [
+        read_assemblages(orient(table, settings.layout, taxa), settings, dated=True)
+        for table in tables(files, "fossil")
+    ]
+
+
+@stage(*_LAYOUT, "age_column")
+def read_fossil(settings: Settings, files: Files, taxa: tuple[str, ...]) -> Assemblages:
+    cores = [parsed.assemblages for parsed in parse_fossil(settings, files, taxa)]
+    shares = pd.concat([pd.DataFrame(core.shares.toarray(), columns=list(core.taxa)) for core in cores]).fillna(0)
+    samples = pd.concat([core.samples for core in cores], ignore_index=True)
+    samples[list(PLACE)] = samples.groupby("site")[list(PLACE)].transform("first")
+    # Two sites may each have a core called A.
+    shared = samples.groupby("core")["site"].transform("nunique") > 1
+    samples["core"] = samples.core.mask(shared, samples.site + " " + samples.core).mask(
+        samples.core == "", samples.site
+    )
+    return Assemblages.of(list(shares), shares.to_numpy(), **samples)
+
+
+def mapping_pairs(files: Files) -> tuple[Table, list[str], list[str]]:
+    (table,) = tables(files, "mapping")
+    if len(table.header) < 2:
+        raise InputError(f"{table.name}: a mapping needs two columns, fossil_taxon and training_taxon.")
+    source = table.find("fossil_taxon") or table.frame.columns[0]
+    return table, table.text(source), table.text(table.find("training_taxon") or table.frame.columns[1])
+
+
+def read_mapping(files: Files, taxa: Sequence[str]) -> dict[str, Match]:
+    (table, sources, targets), known = mapping_pairs(files), by_key(taxa)
+    chosen: dict[str, Match] = {}
+    for line, source, target in zip(table.lines, sources, targets, strict=True):
+        found = target if target in taxa else known.get(name_key(target), "")
+        if not found and name_key(target) not in ("", "na"):
+            raise InputError(f"{table.name}, line {line}: the training set has no taxon {quoted(target)}.")
+        match = Match(found, "your mapping" if found else "left out by your mapping")
+        if chosen.setdefault(name_key(source), match) != match:
+            raise InputError(f"{table.name}, line {line}: {quoted(source)} was already mapped to something else.")
+    return chosen
+
+
+def read_overlay(files: Files) -> tuple[pd.DataFrame, Reading]:
+    """Series by years BP."""
+    (table,) = tables(files, "overlay")
+    grid = Grid(table, across=False)
+    heading = grid.fields[0]
+    ages, unit = roles.years_before_1950(grid.numbers([0])[:, 0], f"{heading} {table.units.get(heading, '')}")
+    series = [field for field in range(1, len(grid.fields)) if not grid.is_text(field)][:8]
+    if not series or not np.isfinite(ages).any():
+        raise InputError(f"{table.name}: it needs ages in its first column, and a column of numbers beside them.")
+    if unit == "years BP" and np.nanmax(ages) < 50:
+        raise InputError(
+            f"{table.name}: its ages end at {np.nanmax(ages):g} years. If they are ka, head them 'age_ka'."
+        )
+    values = grid.numbers(series)
+    values[find_codes(values, declared_codes(table.preamble), False)] = np.nan
+    frame = pd.DataFrame(values, ages, [grid.fields[field] for field in series])[np.isfinite(ages)].sort_index()
+    named = {name: "series" if name in frame else "left out" for name in grid.fields} | {heading: "age"}
+    return frame, Reading(table.name, [f"{counted(len(frame), 'age')}, read as {unit}"], named, table.left_out)

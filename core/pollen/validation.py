@@ -1,0 +1,172 @@
+"""How far to trust a transfer function: cross-validation, its statistics, and bootstrap errors."""
+
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+from scipy.spatial import KDTree
+
+from core.arrays import FloatArray, IntArray
+from core.cache import stage
+from core.errors import SettingError
+from core.jobs import batches_of, parallel_map
+from core.pollen.analogues import analogue_mean, nearest
+from core.pollen.assemblages import Assemblages
+from core.pollen.millennia import SIGNIFICANCE
+from core.pollen.settings import Settings
+from core.pollen.transfer import Recipe, calibrate, fit
+from core.stats.noise import stream
+from core.stats.skill import correlation, fit_line
+from core.stats.sphere import EARTH_RADIUS_KM, unit_vectors
+
+ROWS_A_BATCH = 80_000  # fits times training samples: about 50 ms
+
+
+class Scheme(NamedTuple):
+    """Holds only what its kind depends on, so that an unrelated setting never outdates a long run."""
+
+    name: str
+    radius: float = 0  # km
+    similarity: float = 0  # percent of the variable's range
+    folds: int = 0
+    seed: int = 0
+
+
+def choose_scheme(settings: Settings, training: Assemblages) -> Scheme:
+    name = settings.scheme or ("leave-out" if training.located else "leave-one-out")
+    if name == "k-fold":
+        return Scheme(name, folds=settings.folds, seed=settings.seed)
+    if name == "leave-out" and not training.located:
+        raise SettingError("scheme", "leave-out needs the latitude and longitude of every training sample.")
+    return Scheme(name, settings.radius, settings.similarity) if name == "leave-out" else Scheme(name)
+
+
+def withheld_rows(training: Assemblages, variable: str, scheme: Scheme) -> list[IntArray]:
+    """For each sample, the rows hidden while it is predicted, itself included. Equal sets are one array."""
+    count = len(training)
+    if scheme.name == "leave-one-out":
+        return list(np.arange(count)[:, None])
+    if scheme.name == "k-fold":
+        fold = stream(scheme.seed, "folds").permutation(count) % scheme.folds
+        members = [np.flatnonzero(fold == index) for index in range(scheme.folds)]
+        return [members[index] for index in fold]
+    climate, tree = training.observed(variable), KDTree(unit_vectors(training["lon"], training["lat"]))
+    chord, reach = 2 * np.sin(scheme.radius / EARTH_RADIUS_KM / 2), scheme.similarity / 100 * np.ptp(climate)
+    distinct: dict[bytes, IntArray] = {}
+    withheld = []
+    for point, own in zip(tree.data, climate, strict=True):
+        near = np.array(tree.query_ball_point(point, chord, return_sorted=True), np.int32)
+        content = near[np.abs(climate[near] - own) < reach].tobytes()
+        withheld.append(distinct.setdefault(content, np.frombuffer(content, np.int32)))
+    return withheld
+
+
+def predict_withheld(training: Assemblages, recipe: Recipe, hidden: IntArray, tested: IntArray) -> FloatArray:
+    """Refit everything without the hidden rows, the sampling frequencies included."""
+    return fit(training, recipe, np.delete(np.arange(len(training)), hidden)).predict(training, tested)
+
+
+def _batches(fits: int, training: Assemblages) -> list[slice]:
+    return batches_of(int(np.clip(ROWS_A_BATCH // len(training), 1, 50)), fits)
+
+
+@stage(disk=True)
+def _cross_validated(training: Assemblages, recipe: Recipe, scheme: Scheme) -> xr.Dataset:
+    withheld = withheld_rows(training, recipe.variable, scheme)
+    sharing: dict[int, list[int]] = {}
+    for row, hidden in enumerate(withheld):  # neighbours often hide the same rows, and so share a fit
+        sharing.setdefault(id(hidden), []).append(row)
+    folds = [np.array(rows) for rows in sharing.values()]
+
+    def run(batch: slice) -> FloatArray:
+        return np.hstack([predict_withheld(training, recipe, withheld[rows[0]], rows) for rows in folds[batch]])
+
+    predicted = np.empty((recipe.components, len(training)))
+    parts = parallel_map(run, _batches(len(folds), training), f"Cross-validating {recipe.variable}")
+    predicted[:, np.concatenate(folds)] = np.hstack(list(parts))
+    return xr.Dataset(
+        {
+            "predicted": (("components", "sample"), predicted),
+            "withheld": ("sample", list(map(len, withheld))),
+            "fits": len(folds),
+        }
+    )
+
+
+def cross_validate(training: Assemblages, recipe: Recipe, scheme: Scheme) -> xr.Dataset:
+    calibrate(training, recipe)  # fails at once, and with a reason, if the folds would
+    result = _cross_validated(training, recipe.tabled, scheme)
+    if np.isfinite(result.predicted[recipe.components - 1]).sum() < 3:
+        raise SettingError("scheme", "too few training samples remain to fit this many components in the folds.")
+    return result
+
+
+@stage(disk=True)
+def cross_validate_analogues(training: Assemblages, variable: str, scheme: Scheme, count: int) -> xr.Dataset:
+    found = nearest(training, training, count, withheld_rows(training, variable, scheme))
+    return xr.Dataset({"predicted": ("sample", analogue_mean(training.observed(variable), *found))})
+
+
+def performance(predicted: FloatArray, observed: FloatArray) -> dict[str, float]:
+    """One row of Table 2, over the samples that could be predicted."""
+    errors = (predicted - observed)[np.isfinite(predicted)]
+    errors, line = errors if errors.size else np.array([np.nan]), fit_line(observed, predicted)
+    return {
+        "r2": float(correlation(predicted, observed)) ** 2,
+        "average_bias": errors.mean(),
+        "max_bias": np.abs(errors).max(),
+        "min_bias": np.abs(errors).min(),
+        "rmsep": np.sqrt(np.mean(errors**2)),
+        "b0": line.intercept,
+        "b0_error": line.intercept_error,
+        "b1": line.slope,
+        "b1_error": line.slope_error,
+    }
+
+
+def randomisation_test(predicted: FloatArray, observed: FloatArray, permutations: int, seed: int) -> FloatArray:
+    """One-sided p that each component lowers the squared errors, from random signs (van der Voet's test)."""
+    squares = np.vstack([observed - observed.mean(), predicted - observed]) ** 2
+    gains = np.nan_to_num(squares[:-1] - squares[1:])
+    random, as_large = stream(seed, "randomisation"), np.zeros(len(gains))
+    for batch in batches_of(100, permutations):
+        flipped = random.integers(2, size=(batch.stop - batch.start, len(observed)), dtype=bool)
+        as_large += (flipped @ gains.T <= 0).sum(axis=0)  # flipping these signs does not lower the mean gain
+    return (1 + as_large) / (1 + permutations)
+
+
+def last_significant(p: FloatArray) -> int:
+    """The authors' rule for the number of components. Zero if none beats the mean.
+
+    >>> last_significant(np.array([0.001, 0.3, 0.02, 0.6]))
+    3
+    """
+    return int(np.flatnonzero(np.r_[True, p < SIGNIFICANCE])[-1])
+
+
+@stage(disk=True)
+def bootstrap(training: Assemblages, recipe: Recipe, samples: Assemblages, draws: int, seed: int) -> xr.Dataset:
+    """The standard deviation of each estimate when the training sites are redrawn. This is only a part of its error."""
+    centre = calibrate(training, recipe).predict(samples)[recipe.components - 1]
+
+    def run(batch: slice) -> FloatArray:
+        rows = (
+            stream(seed, "bootstrap", draw).integers(len(training), size=len(training)) for draw in range(draws)[batch]
+        )
+        return sum(moments_of_draw(training, recipe, samples, np.sort(drawn), centre) for drawn in rows)  # type: ignore[return-value]
+
+    moments = sum(parallel_map(run, _batches(draws, training), "Bootstrapping the training set"))
+    return xr.Dataset({"spread": ("sample", spread_from(np.asarray(moments)))})
+
+
+def moments_of_draw(
+    training: Assemblages, recipe: Recipe, samples: Assemblages, rows: IntArray, centre: FloatArray
+) -> FloatArray:
+    """Count, shift and squared shift from `centre`; all zero where this draw gives no estimate."""
+    shift = fit(training, recipe, rows).predict(samples)[-1] - centre
+    return np.nan_to_num([np.isfinite(shift), shift, shift**2])
+
+
+def spread_from(moments: FloatArray) -> FloatArray:
+    mean, square = moments[1:] / np.where(moments[0] > 1, moments[0], np.nan)
+    return np.sqrt(np.maximum(square - mean**2, 0))

@@ -1,0 +1,269 @@
+"""The peninsula through time: gradients, sites from west to east, and composites."""
+
+import numpy as np
+import xarray as xr
+
+from core.pollen import Settings
+from core.pollen.millennia import SIGNIFICANCE
+from dashboard.plots.chart import DASHES, Axis, Band, Chart, Figure, Layer, Line, Points, Rects, Rule, Table, Width
+from dashboard.plots.colours import BLUE, BROWN, GOLD, GREEN, GREY, INK, PURPLE, RED, SERIES
+from dashboard.plots.kinds import whiskers
+from dashboard.plots.maps import site_map
+from dashboard.tabs.pollen.common import (
+    AGE,
+    ELEVATION_GROUPS,
+    anomaly_scale,
+    box_around,
+    choose_millennium,
+    choose_site,
+    in_group,
+    label,
+    p_text,
+    short_name,
+    span,
+    unit,
+)
+from dashboard.views import Sheet
+
+MOSTLY = 50  # percent of a site's samples
+ALONG = {"longitude": ("Longitude (°E)", "degree"), "elevation": ("Elevation (km)", "km")}
+
+
+def slope_label(result: xr.Dataset, settings: Settings) -> str:
+    return f"Slope ({unit(result).strip() or short_name(result)} per {ALONG[settings.against][1]})"
+
+
+def _regression(result: xr.Dataset, settings: Settings) -> Chart:
+    anomaly, flagged = (result[name].values[int(settings.age)] for name in ("anomaly", "flagged"))
+    position = result.position.values
+    layers: list[Layer] = [
+        Rule(y=[0]),
+        Band(result.along, result.line_low, result.line_high),
+        Line(result.along, result.line, "Regression, 95% band", BLUE, 2.5),
+    ]
+    shown = np.isfinite(anomaly + position)
+    for (group, (name, marker)), colour in zip(ELEVATION_GROUPS.items(), (GREEN, PURPLE), strict=True):
+        at = shown & in_group(result, group)
+        hover = {"Site": result.site.values[at], "Change": anomaly[at], "Flagged samples (%)": flagged[at]}
+        layers.append(Points(position[at], anomaly[at], name, colour, marker, 8, hover=hover))
+    doubtful = shown & (flagged > MOSTLY)
+    layers.append(Points(position[doubtful], anomaly[doubtful], "Unfamiliar pollen", RED, size=15, hollow=True))
+    return Chart(
+        f"{settings.age:g} ka against the last thousand years",
+        layers,
+        Axis(ALONG[settings.against][0], span(position)),
+        Axis(label(result, "Change in {}"), span(result.anomaly)),
+        caption="Each point is a site. A level line means that the gradient was as it is today. Rings mark sites where "
+        "most samples lack a close modern analogue or lose over a fifth of their pollen.",
+        variables=["anomaly", "position", "flagged", "line", "line_low", "line_high"],
+    )
+
+
+def _anomaly_map(result: xr.Dataset, settings: Settings) -> Chart:
+    anomaly, lon, lat = result.anomaly.values[int(settings.age)], result.site_lon.values, result.site_lat.values
+    shown = np.isfinite(anomaly + result.position.values)
+    layers: list[Layer] = [Points(lon[~shown], lat[~shown], "", GREY, size=3)]
+    for group, (_, marker) in ELEVATION_GROUPS.items():
+        at = shown & in_group(result, group)
+        hover = {
+            "Site": result.site.values[at],
+            "Elevation (m)": result.site_elevation.values[at],
+            "Change": anomaly[at],
+        }
+        layers.append(Points(lon[at], lat[at], marker=marker, size=12, alpha=1, values=anomaly[at], hover=hover))
+    return site_map(
+        f"The sites at {settings.age:g} ka",
+        layers,
+        box_around(lon, lat),
+        choose_site(result, view="core"),
+        scale=anomaly_scale(result),
+        caption="Triangles are above 1000 m; dots have no anomaly then. Click a site for its pollen diagram.",
+        variables=["anomaly"],
+    )
+
+
+def _slopes(result: xr.Dataset, settings: Settings) -> Chart:
+    ages, slopes, margins = result.millennium.values, result.slopes.values, result.slope_margins.values
+    significant = result.p_values.values < SIGNIFICANCE
+    layers: list[Layer] = [
+        Rule(y=[0]),
+        Rule(x=[settings.age], colour=GOLD, dash="solid", width=2),
+        Band(ages[1:], (slopes - margins)[1:], (slopes + margins)[1:]),
+        Line(ages, result.high_slopes, "High", PURPLE, 1.3, "dashed"),
+        Line(ages, result.low_slopes, "Low", GREEN, 1.3, "dotted"),
+        Line(ages, slopes, "Slope", BLUE, 2.5),
+        Points(ages[significant], slopes[significant], "p < 0.05", BLUE, size=9),
+    ]
+    truth = ["true_slopes"] if "true_slopes" in result else []
+    layers += [Line(ages, result[name], "Truth", INK, 2.5, "dashdot") for name in truth]
+    return Chart(
+        "The change in gradient through time",
+        layers,
+        AGE,
+        Axis(slope_label(result, settings)),
+        caption="Where the 95% band leaves zero, the gradient differed from today's. Thin lines use only the sites above "
+        "or below 1000 m. Click to choose a millennium.",
+        variables=["slopes", "slope_margins", "p_values", "high_slopes", "low_slopes", *truth],
+        on_click=choose_millennium,
+    )
+
+
+def _composite_chart(result: xr.Dataset, width: Width) -> Chart:
+    ages, mean, error = result.millennium.values, result.composite.values, result.composite_error.values
+    layers: list[Layer] = [
+        Rule(y=[0]),
+        whiskers(ages, mean - error, mean + error, colour=BLUE),
+        Line(ages, mean, "Mean of sites", BLUE, 2.5),
+        Points(ages, mean, hover={"Age (ka)": ages, "Change": mean, "Error": error, "Sites": result.composite_sites}),
+    ]
+    extras = [name for name in ("true_composite", "overlay") if name in result]
+    if "true_composite" in result:
+        layers.append(Line(ages, result.true_composite, "Truth", INK, 2.5, "dashdot"))
+    for index, values in enumerate(result.overlay.values.T if "overlay" in result else ()):
+        known, style = np.isfinite(values), (SERIES[1 + index % 7], 1.8, DASHES[(index + 1) % 4])
+        layers.append(Line(result.overlay_age.values[known], values[known], str(result.series.values[index]), *style))
+    return Chart(
+        "All sites together",
+        layers,
+        AGE,
+        Axis(label(result, "Change in {}")),
+        caption="Bars are one standard deviation of the mean when sites are redrawn. They leave out any error of the "
+        "transfer function that the sites share.",
+        variables=["composite", "composite_error", "composite_sites", *extras],
+        width=width,
+    )
+
+
+def _gradient_table(result: xr.Dataset, settings: Settings) -> Table:
+    headings = {
+        "site_counts": "Sites",
+        "slopes": slope_label(result, settings),
+        "p_values": "p",
+        "holm_p_values": "p, corrected",
+        "zero_crossings": "Zero crossing",
+        "high_slopes": "High: slope",
+        "high_p_values": "High: p",
+        "low_slopes": "Low: slope",
+        "low_p_values": "Low: p",
+    }
+    return Table(
+        "Every millennium",
+        {
+            heading: result[name].values[1:].tolist()
+            for name, heading in ({"millennium": "Age (ka)"} | headings).items()
+        },
+        caption="Bold rows have p < 0.05, the paper's test. The corrected p allows for testing every millennium (Holm). "
+        f"The zero crossing is the {settings.against} at which the fitted change is zero.",
+        variables=list(headings),
+        emphasis=(result.p_values.values[1:] < SIGNIFICANCE).tolist(),
+    )
+
+
+def _samples_only(result: xr.Dataset) -> Sheet:
+    """Cores without ages or places have no gradient."""
+    name = result.attrs["variable"]
+    values, flagged = result[name].values, (result.poor_analogue.values | result.large_loss.values) > 0
+    by = next((axis for axis in ("age", "depth") if axis in result.coords), "")
+    x = result[by].values if by else np.arange(1, len(values) + 1)
+    hover = {"Core": result.core.values, "Sample": result["sample"].values, short_name(result): values}
+    chart = Chart(
+        "Every sample",
+        [
+            Points(x, values, result.attrs["method"], size=6, hover=hover),
+            Points(x[flagged], values[flagged], "Unfamiliar pollen", RED, size=11, hollow=True),
+        ],
+        Axis({"age": "Age (years before 1950)", "depth": "Depth", "": "Position in the file"}[by], reverse=by == "age"),
+        Axis(label(result)),
+        caption="Rings mark samples that lack a close modern analogue or lose over a fifth of their count. "
+        "The view 'One core' adds errors.",
+        variables=result.attrs["table"].split(),
+        width="full",
+    )
+    finding = (
+        f"{short_name(result)} averages {result.mean_estimate.item():.3g}{unit(result)} in these samples. A gradient "
+        "needs three or more sites with coordinates, and ages both under and over 1000 years."
+    )
+    return Sheet(finding, ["mean_estimate", "samples", "samples_kept", "training_samples"], [chart])
+
+
+def draw_gradient(result: xr.Dataset, settings: Settings) -> Sheet:
+    if "slope" not in result:
+        return _samples_only(result)
+    slope, p, when = result.slope.item(), result.p.item(), f"At {settings.age:g} ka"
+    ends = ("east", "west") if settings.against == "longitude" else ("uplands", "lowlands")
+    words = {"α": ("wetter", "drier"), "MTCO": ("warmer", "cooler"), "MTWA": ("warmer", "cooler")}
+    if np.isnan(p):
+        finding = f"{when} too few sites have samples to fit a gradient."
+    elif p < SIGNIFICANCE:
+        more = words.get(short_name(result), ("higher", "lower"))[int(slope < 0)]
+        finding = f"{when} the {ends[0]} stood {more} against the {ends[1]} than today ({p_text(p)})."
+    else:
+        finding = f"{when} the gradient of {short_name(result)} cannot be told from today's ({p_text(p)})."
+    finding += f" It differs from today's at {result.significant_ages.item()}."
+    figures: list[Figure] = [_regression(result, settings)]
+    figures += [_anomaly_map(result, settings)] if np.isfinite(result.site_lon + result.site_lat).any() else []
+    figures += [_slopes(result, settings), _composite_chart(result, "half"), _gradient_table(result, settings)]
+    return Sheet(
+        finding, ["slope", "true_slope" if "true_slope" in result else "mean_anomaly", "p", "sites_now"], figures
+    )
+
+
+def _site_columns(result: xr.Dataset, group: str) -> Chart:
+    sites = result.isel(site=in_group(result, group) & np.isfinite(result.anomaly.values[0]))
+    anomaly, names, lon = sites.anomaly.values, sites.site.values, sites.site_lon.values
+    row, column = np.nonzero(np.isfinite(anomaly))
+    doubtful = (sites.flagged.values[row, column] > MOSTLY) & (row > 0)
+    hover = {"Site": names[column], "Longitude": lon[column], "Age (ka)": row + 0.5, "Change": anomaly[row, column]}
+    ticks = {float(at): f"{lon[at]:.1f}" for at in range(0, len(names), len(names) // 8 + 1) if np.isfinite(lon[at])}
+    layers: list[Layer] = [
+        Rects(-0.5, len(names) - 0.5, 0, 12, colour=GREY, alpha=0.3),
+        Rects(column - 0.5, column + 0.5, row, row + 1, alpha=1, values=anomaly[row, column], hover=hover),
+        Points(column[doubtful], row[doubtful] + 0.5, colour="#16202c", size=2.5),
+    ]
+    return Chart(
+        f"{ELEVATION_GROUPS[group][0]}: {len(names)} sites",
+        layers,
+        Axis("Sites from west to east (°E)", (-0.5, max(len(names), 1) - 0.5), ticks or None),
+        Axis("Age (ka)", (12, 0)),
+        scale=anomaly_scale(result),
+        caption="A column is a site, against its own last thousand years. Grey has no samples; dots mark mostly "
+        "unfamiliar pollen. Click a column for its pollen diagram.",
+        variables=["anomaly", "flagged"],
+        on_click=lambda x, _: {"site": str(names[round(x)]), "view": "core"} if 0 <= round(x) < len(names) else {},
+    )
+
+
+def draw_transect(result: xr.Dataset, settings: Settings) -> Sheet:
+    west, east = result.west_anomaly.item(), result.east_anomaly.item()
+    finding = (
+        f"At {settings.age:g} ka {short_name(result)} differed from today by {west:+.2f}{unit(result)} in the western "
+        f"half of the sites and by {east:+.2f}{unit(result)} in the eastern half."
+        if np.isfinite(west + east)
+        else f"At {settings.age:g} ka there are too few sites with a longitude to compare west with east."
+    )
+    figures = [_site_columns(result, group) for group in ("high", "low")]
+    return Sheet(finding, ["west_anomaly", "east_anomaly", "baseline_sites"], figures)
+
+
+def draw_composite(result: xr.Dataset, settings: Settings) -> Sheet:
+    ages = result.millennium.values
+    sunshine = Chart(
+        "Sunshine from the Earth's orbit",
+        [
+            Rule(y=[0]),
+            Line(ages, result.summer_change, "Summer", GOLD),
+            Line(ages, result.winter_change, "Winter", BROWN, dash="dashed"),
+        ],
+        Axis("Age (ka)", AGE.limits),
+        Axis("Change in insolation (W/m²)"),
+        caption="At the top of the atmosphere, at the sites' mean latitude. Summer is June to August.",
+        variables=["summer_insolation", "winter_insolation"],
+        width="narrow",
+    )
+    finding = (
+        f"At {result.oldest_age.item():g} ka {short_name(result)} differed from the last thousand years by "
+        f"{result.oldest_anomaly.item():+.2f}{unit(result)}, on the evidence of {result.oldest_sites.item()} of the "
+        f"{result.composite_sites.values[0]} sites."
+    )
+    numbers = ["oldest_anomaly", "oldest_sites", "winter_correlation", "summer_correlation"]
+    return Sheet(finding, numbers, [_composite_chart(result, "wide"), sunshine])
