@@ -1,5 +1,6 @@
 """A real server on loopback and a real browser, for the tests, the benchmarks and screenshots."""
 
+import atexit
 import os
 import shutil
 import signal
@@ -37,9 +38,9 @@ class Server:
     process: subprocess.Popen[bytes]
     log: Path
 
-    def complaints(self) -> list[str]:
+    def complaints(self, start: int = 0) -> list[str]:
         """The log, if it holds any error or warning."""
-        text = self.log.read_text()
+        text = self.log.read_text()[start:]
         return [text[-6000:]] if any(word in text for word in ("Traceback", "ERROR", "Warning", "WARNING")) else []
 
 
@@ -56,7 +57,8 @@ def serving(
     """`climlens serve`, or another `command` that takes --port, until the block ends."""
     port = port or free_port()
     command = [*(command or [sys.executable, "-m", "dashboard.cli", "serve"]), "--port", str(port), *flags]
-    with tempfile.NamedTemporaryFile(suffix=".log") as log:
+    with tempfile.NamedTemporaryFile(suffix=".log", delete=False) as log:
+        atexit.register(Path(log.name).unlink)
         env = os.environ | {"CLIMLENS_OFFLINE": "1"} | environment
         process = subprocess.Popen(command, stdout=log, stderr=log, env=env, cwd=cwd, start_new_session=True)
         try:

@@ -23,6 +23,7 @@ class Row:
     goal: float | None = None  # seconds of wall time
     peer_name: str = ""  # says so if it was timed on a part of the work
     peer: Timing | None = None
+    note: str = ""
 
 
 def timed(work: Callable[[int], object], repeats: int = 3) -> Timing:

@@ -59,7 +59,7 @@ class Settings(BaseModel):
 
     data: str = ""
 
-    def __init__(self, **values: Any) -> None:
+    def __init__(self, /, **values: Any) -> None:
         try:
             super().__init__(**values)
         except ValidationError as error:
@@ -119,7 +119,7 @@ class Settings(BaseModel):
             raise SettingError(name, f"{items[0]}:{items[1]} ends before it starts.")
         return tuple(dict.fromkeys(items)) if value and cls.kind(name) == "names" else value
 
-    def replace(self, **changes: Any) -> Self:
+    def replace(self, /, **changes: Any) -> Self:
         """A validated copy with some settings changed."""
         return type(self)(**{name: getattr(self, name) for name in self.model_fields_set} | changes)
 

@@ -55,7 +55,7 @@ def _read(path: Path) -> Lesson:
 
 
 def load_lessons() -> Mapping[str, Lesson]:
-    """The built-in lessons and those in the folder CLIMLENS_LESSONS, by file name. A faulty one is logged and left out."""
+    """The built-in lessons and those in the folder CLIMLENS_LESSONS, by file name. A faulty one is logged."""
     folders = [ASSETS / "lessons", *map(Path, filter(None, [os.environ.get("CLIMLENS_LESSONS")]))]
     lessons = {}
     for path in (path for folder in folders for path in sorted(folder.glob("*.toml"))):

@@ -21,9 +21,8 @@ def main(parser: ArgumentParser, arguments: list[str]) -> None:
     failed = 0
     for entry in chosen:
         if given.action == "list":
-            print(
-                f"{entry.name:<24}{entry.megabytes:6.1f} MB  {'on disk' if entry.on_disk else 'absent':<9}{entry.source.title}"
-            )
+            state = "on disk" if entry.on_disk else "absent"
+            print(f"{entry.name:<24}{entry.megabytes:6.1f} MB  {state:<9}{entry.source.title}")
             print(f"{'':<4}{entry.source.credit}. Terms: {entry.source.licence}.")
             continue
         try:

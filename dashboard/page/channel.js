@@ -99,7 +99,7 @@ async function upload(input) {
       const last = file == files.at(-1)
       act({do: "upload", slot: input.dataset.slot, name: file.name, size: file.size, offset, content, last})
       await new Promise((resolve) => onAnswer = resolve)
-      if (document.querySelector(".notice")) return // refused, or there is something to read first
+      if (document.querySelector(".notice")) return // refused
     }
   }
 }
@@ -155,8 +155,10 @@ function listen() {
   document.addEventListener("change", ({target}) => {
     const field = target.closest(".field[data-name]")
     delete target.dataset.typing
-    if (target.type == "file") upload(target)
-    else if (target.dataset.do) act({do: target.dataset.do, value: target.value})
+    if (target.type == "file") {
+      root.dataset.uploading = "yes"
+      upload(target).finally(() => delete root.dataset.uploading)
+    } else if (target.dataset.do) act({do: target.dataset.do, value: target.value})
     else if (field && target.type != "range") act({do: "set", name: field.dataset.name, value: valueOf(field, target)})
   })
   addEventListener("pagehide", () => send({do: "leave"}))

@@ -25,6 +25,8 @@ HERE = Path(__file__).parent
 # With several processes, the websocket may reach another than the one that served the page, and none ever comes here.
 HEAD_START_MILLISECONDS = 3000
 
+REGIONS = ("header", "sidebar", "main", "status")
+_NOTHING = (None, None, None)
 _SHELL = (HERE / "templates" / "shell.html").read_text(encoding="utf-8")
 _THEME = (ASSETS / "theme.css").read_text(encoding="utf-8")
 
@@ -41,8 +43,8 @@ class Session:
         self.channel = Channel(width=0, height=0, margin=0)
         self.visit = Visit(self._changed, self._save)
         self._plots: dict[str, LivePlot] = {}
-        self._drawn: tuple[Any, ...] = ()  # what the plots now show
-        self._sent: dict[str, Any] = {}
+        self._drawn: tuple[Any, ...] = _NOTHING  # what the plots now show
+        self._sent: dict[str, str] = {}
         self._serial = 0  # of the last action taken
         self._connected = self._paint_is_due = self._interrupted = False
         self.channel.on_msg(lambda event: self._receive(event.data))
@@ -55,7 +57,7 @@ class Session:
 
     def end(self) -> None:
         self.visit.leave()
-        self.document, self._plots, self._drawn, self._sent = None, {}, (), {}
+        self.document, self._plots, self._drawn, self._sent = None, {}, _NOTHING, {}
 
     def _stop_unless_connected(self) -> None:
         if not self._connected and self.visit.runner.busy:
@@ -100,23 +102,27 @@ class Session:
         self._paint_is_due = False
         if self.document is None:
             return
-        visit, desk = self.visit, self.visit.desk
-        figures = desk.figures if desk else ()
         # Everything leaves as one message, so that the browser never draws half a change.
         with set_curdoc(self.document), unlocked():
-            showing = (desk.on_screen, desk.comparison, visit.dark) if desk else ()
-            if len(showing) != len(self._drawn) or any(a is not b for a, b in zip(showing, self._drawn, strict=True)):
-                self._drawn = showing
-                self._draw(self.document, figures)
-            plot_ids = [_plot_id(at, figure) for at, figure in enumerate(figures)]
-            page = {
-                name: region(name, visit, figures=figures, plot_ids=plot_ids)
-                for name in ("header", "sidebar", "main", "status")
-            }
+            try:
+                page = self._render(self.document)
+            except Exception:
+                logging.getLogger(__name__).exception("A page could not be drawn")
+                self.visit.notify(UNEXPECTED)
+                page = self._sent | {"status": region("status", self.visit)}
             regions = {name: html for name, html in page.items() if html != self._sent.get(name)}
-            self._sent = page
-            busy = visit.runner.busy
-            self.channel._send_msg({"regions": regions, "link": visit.link, "serial": self._serial, "busy": busy})
+            self._sent, busy = page, self.visit.runner.busy
+            self.channel._send_msg({"regions": regions, "link": self.visit.link, "serial": self._serial, "busy": busy})
+
+    def _render(self, document: Document) -> dict[str, str]:
+        visit, desk = self.visit, self.visit.desk
+        figures = desk.figures if desk else ()
+        showing = (desk.on_screen, desk.comparison, visit.dark) if desk else _NOTHING
+        if any(now is not before for now, before in zip(showing, self._drawn, strict=True)):
+            self._drawn = showing
+            self._draw(document, figures)
+        plot_ids = [_plot_id(at, figure) for at, figure in enumerate(figures)]
+        return {name: region(name, visit, figures=figures, plot_ids=plot_ids) for name in REGIONS}
 
     def _draw(self, document: Document, figures: Sequence[Figure]) -> None:
         for at, chart in enumerate(figures):
@@ -146,7 +152,7 @@ def start_visit() -> None:
     document = pn.state.curdoc
     if document is None:
         raise RuntimeError("Serve this with `climlens serve` or `panel serve`.")
-    pn.config.browser_info = False
+    pn.extension(browser_info=False)  # naming no extension keeps their scripts out of the page
     session = Session(document)
     session.visit.follow({name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()})
     shell = pn.Template(_SHELL, items={"channel": session.channel})

@@ -9,6 +9,7 @@ import numpy as np
 from bokeh import models
 from bokeh.core.properties import field, value
 from bokeh.events import Tap
+from bokeh.models.renderers.glyph_renderer import GlyphRenderer
 
 from dashboard.plots.chart import Axis, Band, Chart, Field, Layer, Line, Points, Rects, Rule, Text
 from dashboard.plots.colours import INK
@@ -22,6 +23,7 @@ THEMES = {
 _PIXELS = {"full": 930, "wide": 590, "half": 420, "narrow": 250}  # inside the axes, on a 1366-pixel screen
 _HOVER = (Path(__file__).parent / "hover.js").read_text(encoding="utf-8")
 _TOOLTIP = f'<div style="white-space: pre-line; font: 12px/1.4 {FONT}; color: #16202c">$index{{custom}}</div>'
+_TOOLBAR = ":host { background: none !important; pointer-events: none } :host > * { pointer-events: auto }"
 # The browser turns cell values into pixels, so the picture itself is never sent.
 _GATHER = """
 const [values, pixels] = [this.data.values[0], this.data.pixels[0]]
@@ -90,6 +92,16 @@ def _refill(source: models.ColumnDataSource, data: dict[str, Any]) -> None:
         source.data.update(changed)
 
 
+def _axis(log: bool) -> Any:
+    axis: Any = models.LinearAxis(formatter=models.BasicTickFormatter(use_scientific=False))
+    if log:
+        axis = models.LogAxis(formatter=models.LogTickFormatter(min_exponent=5))
+    axis.update(axis_label_text_font=FONT, axis_label_text_font_size="12px", axis_label_text_font_style="normal")
+    axis.update(major_label_text_font=FONT, major_label_text_font_size="11px")
+    axis.update(major_tick_in=0, major_tick_out=4, minor_tick_line_color=None)
+    return axis
+
+
 class LivePlot:
     """One Bokeh plot that can show any chart with the same kind of axes."""
 
@@ -97,22 +109,7 @@ class LivePlot:
         self._held: dict[str, tuple[Any, Limits]] = {}
         self._ticks: dict[str, Any] = {}
         self._colours = models.LinearColorMapper(palette=["#000000"])
-        self._axes = {
-            side: (models.LogAxis if log else models.LinearAxis)(
-                formatter=models.LogTickFormatter(min_exponent=5)
-                if log
-                else models.BasicTickFormatter(use_scientific=False),
-                axis_label_text_font=FONT,
-                axis_label_text_font_size="12px",
-                axis_label_text_font_style="normal",
-                major_label_text_font=FONT,
-                major_label_text_font_size="11px",
-                major_tick_in=0,
-                major_tick_out=4,
-                minor_tick_line_color=None,
-            )
-            for side, log in (("x", x_log), ("y", y_log))
-        }
+        self._axes = {"x": _axis(x_log), "y": _axis(y_log)}
         self._tickers = {side: axis.ticker for side, axis in self._axes.items()}
         self._grid = models.Grid(axis=self._axes["y"], dimension=1)
         describe = models.CustomJSHover(code=_HOVER)
@@ -122,7 +119,13 @@ class LivePlot:
             )
             for mode in ("mouse", "vline")
         )
-        tools = [models.BoxZoomTool(), models.PanTool(), models.ResetTool(), self._hover_marks, self._hover_lines]
+        tools: list[Any] = [
+            models.BoxZoomTool(),
+            models.PanTool(),
+            models.ResetTool(),
+            self._hover_marks,
+            self._hover_lines,
+        ]
         self.plot = models.Plot(
             html_id=html_id,
             sizing_mode="stretch_both",
@@ -135,7 +138,7 @@ class LivePlot:
             center=[self._grid],
             title=None,
             # With no drag tool active, a finger scrolls the page and not the plot.
-            toolbar=models.Toolbar(tools=tools, logo=None, autohide=True, active_drag=None),
+            toolbar=models.Toolbar(tools=tools, logo=None, autohide=True, active_drag=None, stylesheets=[_TOOLBAR]),
             toolbar_location="above",
             toolbar_inner=True,
             background_fill_color=None,
@@ -196,7 +199,7 @@ class LivePlot:
         if renderer is None:
             if isinstance(layer, Field):
                 style |= {"image": {"expr": models.CustomJSExpr(code=_GATHER)}, "color_mapper": self._colours}
-            return models.GlyphRenderer(
+            return GlyphRenderer(
                 data_source=models.ColumnDataSource(data),
                 glyph=glyph_type(**style),
                 selection_glyph=None,

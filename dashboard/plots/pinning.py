@@ -12,14 +12,17 @@ LABEL = "Pinned result"
 
 
 def against(figure: Figure, pinned: Figure) -> Figure:
-    """A map of a field becomes the change from the pinned one. Elsewhere, pinned marks that differ lie behind in grey."""
+    """A map of a field becomes the change from the pinned one. Elsewhere, pinned marks that differ lie behind."""
     if not (isinstance(figure, Chart) and isinstance(pinned, Chart)):
         return figure
     now, then = (next((layer for layer in c.layers if isinstance(layer, Field)), None) for c in (figure, pinned))
     if now and then and figure.scale and np.array_equal(now.pixels, then.pixels):
         change = columns(now)["values"] - columns(then)["values"]
         limit = round_limit(change)
-        layers = [replace(now, values=change), *(layer for layer in figure.layers if isinstance(layer, Line))]
+        layers: list[Layer] = [
+            replace(now, values=change),
+            *(layer for layer in figure.layers if isinstance(layer, Line)),
+        ]
         scale = Scale(f"Change in: {figure.scale.label}", -limit, limit)
         caption = "This map minus the pinned one. Unpin to see the map itself."
         return replace(figure, title=f"{figure.title}, minus pinned", layers=layers, scale=scale, caption=caption)
@@ -42,7 +45,7 @@ def _among(layer: Layer, chart: Chart) -> bool:
 def _ghost(layer: Layer) -> Layer | None:
     match layer:
         case Line() if layer.label and np.ndim(layer.y) == 1:
-            return replace(layer, label=LABEL, colour=GREY, dash="dashed", width=1.6, alpha=1)
+            return replace(layer, label=f"{layer.label} (pinned)", dash="dotted", width=1.8, alpha=0.65)
         case Points():
             return replace(layer, label=LABEL, colour=GREY, hollow=True, values=None, hover={})
         case Rects() if layer.values is None and layer.alpha > 0.5:

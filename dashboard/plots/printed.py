@@ -81,7 +81,11 @@ def _frame(axes: Any, chart: Chart) -> None:
     """Axes, title, legend and colour bar, placed as on screen."""
     width = _INCHES[chart.width]
     axes.figure.set_size_inches(width, chart.height / 85)
+    axes.set_position((0.1, 0.1, 0.86, 0.82))
     axes.set_aspect("auto" if chart.x else "equal")
+    axes.tick_params(labelsize=8.5)
+    axes.xaxis.label.set_size(9)
+    axes.yaxis.label.set_size(9)
     axes.spines[["top", "right"]].set_visible(False)
     for side, axis in (("x", chart.x), ("y", chart.y)):
         if axis is None:

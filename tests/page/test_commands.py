@@ -1,0 +1,118 @@
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+import xarray as xr
+
+from core import STUDIES
+from core.claims import NOT_REPRODUCED, NOT_TESTABLE, REPRODUCED, Claim, judge, near
+from core.results import headline
+from core.study import load_study
+from dashboard.cli import main
+
+every_study = pytest.mark.parametrize("study", map(load_study, STUDIES), ids=list(STUDIES))
+
+
+def built_in_flags(study):
+    settings = study.settings(**study.built_in)
+    flags = []
+    for name, value in study.built_in.items():
+        flag = name.replace("_", "-")
+        flags += (
+            [f"--{'' if value else 'no-'}{flag}"] if isinstance(value, bool) else [f"--{flag}", settings.text(name)]
+        )
+    return flags
+
+
+def test_help_imports_no_numerics_and_a_study_imports_no_panel():
+    script = "import sys; from dashboard.cli import main\ntry: main({})\nexcept SystemExit: print(*sys.modules)"
+    loaded = [
+        set(subprocess.check_output([sys.executable, "-c", script.format(arguments)], text=True).split())
+        for arguments in (["--help"], ["pollen", "--help"])
+    ]
+    assert "argparse" in loaded[0] and "numpy" not in loaded[0]
+    assert "numpy" in loaded[1] and not {"panel", "bokeh", "holoviews"} & loaded[1]
+
+
+@every_study
+def test_the_command_gives_what_python_gives(study, no_downloads, capsys, tmp_path):
+    expected = study.analyses[0](study.settings(**study.built_in))
+    saved = tmp_path / "settings.json"
+    command = [study.name, *built_in_flags(study), "--json", "--save-settings", str(saved)]
+    assert main([*command, "--out", str(tmp_path / "whole.nc")]) == 0
+    assert json.loads(capsys.readouterr().out) == headline(expected) | {"data_kind": expected.attrs["data_kind"]}
+    xr.testing.assert_equal(xr.load_dataset(tmp_path / "whole.nc", decode_times=False), expected)
+
+    assert main([study.name, "--settings", str(saved), "--out", str(tmp_path / "table.csv")]) == 0
+    assert len(pd.read_csv(tmp_path / "table.csv")) > 10
+    assert (
+        json.loads((tmp_path / "table.provenance.json").read_text())["settings"]
+        == json.loads(saved.read_text())["settings"]
+    )
+
+
+@pytest.mark.downloads
+@every_study
+def test_with_no_flags_the_papers_experiment_runs(study, capsys):
+    assert main([study.name, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out).items() >= headline(study.analyses[0](study.settings())).items()
+
+
+@every_study
+def test_missing_data_is_never_swapped_and_the_alternative_is_named(study, no_downloads, capsys):
+    assert main([study.name]) == 1
+    printed = capsys.readouterr()
+    assert printed.out == ""
+    assert "climlens data fetch" in printed.err and " ".join(built_in_flags(study)) in printed.err
+
+
+@every_study
+def test_the_example_files_run(study, no_downloads, capsys, tmp_path):
+    assert main([study.name, "--examples", str(tmp_path)]) == 0
+    files = []
+    for slot in sorted(study.inputs, key=lambda slot: not slot.positional):
+        flag = [] if slot.positional else [f"--{slot.name.replace('_', '-')}"]
+        files += [*flag, *(str(tmp_path / name) for name in slot.example())]
+    assert main([study.name, *files, "--check-files"]) == 0
+    assert next(iter(study.inputs[0].example())) in capsys.readouterr().out
+    assert main([study.name, *files, "--json"]) == 0, capsys.readouterr().err
+    assert "yours" in json.loads(capsys.readouterr().out)["data_kind"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["attribution", "--members", "1000000"], "members"),
+        (["attribution", "--members", "many"], "members"),
+        (["attribution", "--table", "absent.csv"], "absent.csv"),
+        (["attribution", "--settings", __file__], "not valid JSON"),
+        (["pattern-scaling", "--data", "ipsl", "--target", "ssp119"], "target"),
+    ],
+)
+def test_bad_input_gives_one_message_and_leaves_earlier_output_whole(arguments, named, capsys, tmp_path):
+    earlier = tmp_path / "result.csv"
+    earlier.write_text("earlier")
+    assert main([*arguments, "--out", str(earlier), "--json"]) == 1
+    printed = capsys.readouterr()
+    assert (printed.out, printed.err.count("\n"), earlier.read_text()) == ("", 1, "earlier")
+    assert named in printed.err
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected", "verdict"),
+    [("real", 1.0, REPRODUCED), ("real", 2.0, NOT_REPRODUCED), ("simulated", 1.0, NOT_TESTABLE)],
+)
+def test_only_real_data_gives_a_verdict(kind, expected, verdict):
+    result = xr.Dataset({"x": 1.04}, attrs={"data_kind": kind, "references": f"Something [{kind}]; someone"})
+    claim = Claim("x is 1", "1", "rounding", lambda: result, lambda result: result.x.item(), near(expected, 0.05))
+    row = judge("pollen", claim)
+    assert (row["ours"], row["data"], row["verdict"]) == ("1.04", f"{kind}: Something", verdict)
+
+
+def test_without_downloads_the_scorecard_says_what_it_cannot_test(no_downloads, capsys):
+    assert main(["check", "--study", "pollen", "--json"]) == 0
+    rows = json.loads(capsys.readouterr().out)
+    assert {row["verdict"] for row in rows} == {NOT_TESTABLE}
+    assert all(row.keys() >= {"study", "claim", "paper", "ours", "data", "verdict"} for row in rows)

@@ -1,0 +1,97 @@
+"""Links, settings files and exports: what users keep."""
+
+import csv
+import io
+from urllib.parse import parse_qsl
+
+import numpy as np
+import pytest
+import xarray as xr
+from hypothesis import given
+from hypothesis import strategies as st
+
+from core.data.export import as_csv, as_netcdf
+from core.data.settings_file import read_settings, write_settings
+from core.errors import InputError
+from core.files import File
+from core.netcdf import read_netcdf
+from dashboard.page.desk import Desk
+from dashboard.page.links import read_link, write_link
+from dashboard.page.visit import TABS
+
+every_tab = pytest.mark.parametrize("name", TABS)
+TEXT = st.text(st.characters(codec="utf-8", categories=("L", "N", "P", "S")), min_size=1, max_size=8)
+
+
+def any_value(settings, name):
+    control, kind = settings.control(name), settings.kind(name)
+    word = st.sampled_from(list(control.choices)) if control.choices else TEXT
+    low, high = control.bounds or (0, 1)
+    whole = st.integers(int(np.ceil(low)), int(high)) if kind in ("int", "span") else st.nothing()
+    return {
+        "bool": st.booleans(),
+        "int": whole,
+        "float": st.floats(low, high),
+        "span": st.tuples(whole, whole).map(sorted),
+        "names": st.lists(word, max_size=3),
+        "pairs": st.lists(st.tuples(st.floats(-80, 80), st.floats(-80, 80)), max_size=3),
+        "text": word,
+    }[kind]
+
+
+@every_tab
+@given(data=st.data())
+def test_any_settings_survive_a_link_and_a_file(name, data):
+    desk, reopened = Desk(TABS[name]), Desk(TABS[name])
+    fields = desk.study.settings.model_fields
+    desk.load(data.draw(st.fixed_dictionaries({}, optional={key: any_value(desk.settings, key) for key in fields})))
+
+    link = read_link(dict(parse_qsl(write_link(name, desk)[1:], keep_blank_values=True)))
+    assert (link.tab, link.view, reopened.load(link.settings)) == (name, desk.page, [])
+    assert dict(reopened.settings) == dict(desk.settings)
+
+    study, values = read_settings(File("saved.json", write_settings(name, desk.settings)))
+    assert (study, dict(desk.study.settings(**values))) == (name, dict(desk.settings))
+
+
+@every_tab
+@given(data=st.data())
+def test_any_field_of_a_link_is_taken_or_named(name, data):
+    desk = Desk(TABS[name])
+    key = data.draw(st.sampled_from([*desk.study.settings.model_fields, "self", "nonsense"]))
+    notices = desk.load(
+        {key: data.draw(st.text(max_size=12) | st.sampled_from(["nan", "1e999", "-1", "1:", "9" * 30]))}
+    )
+    assert key in (notices[0] if notices else desk.settings.model_fields_set)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"{", "not valid JSON"),
+        (b"[" * 100_000, "not valid JSON"),
+        (b"[1]", "not a ClimLens settings file"),
+        (b'{"format": 99, "study": "pollen", "settings": {}}', "newer ClimLens"),
+        (b" " * 2_000_000, "too large"),
+    ],
+    ids=range(5),
+)
+def test_a_bad_settings_file_names_its_fault(content, cause):
+    with pytest.raises(InputError, match=cause):
+        read_settings(File("saved.json", content))
+
+
+def test_a_settings_file_saved_again_by_notepad_still_loads():
+    text = write_settings("pollen", TABS["pollen"].study.settings()).decode().replace("\n", "\r\n")
+    assert {read_settings(File("a.json", text.encode(code)))[0] for code in ("utf-8-sig", "utf-16")} == {"pollen"}
+
+
+def test_users_names_stay_text_in_a_spreadsheet_and_fit_in_netcdf():
+    attrs = {"settings": "{}", "source": "ClimLens", "data_kind": "yours", "references": 'a,=1+1;@b,"-c.csv [yours]'}
+    result = xr.Dataset({"=a/b": ("site", [-1.5, 2])}, {"site": ["=HYPERLINK(1)", "@x"]}, attrs)
+    text = as_csv(result, described=True).decode()
+    for separator in ",;":
+        cells = [cell for row in csv.reader(io.StringIO(text), delimiter=separator) for cell in row]
+        assert [cell for cell in cells if cell.startswith(tuple("=+-@"))] in (["-1.5"], [])
+    assert "'=HYPERLINK(1),-1.5" in text
+    assert read_netcdf(as_netcdf(result))["_a_b"].values.tolist() == [-1.5, 2]

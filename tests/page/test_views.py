@@ -1,0 +1,106 @@
+"""Every view of every tab, without a browser."""
+
+import io
+import json
+import xml.etree.ElementTree as ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+from core.errors import MissingData, SettingError
+from core.netcdf import read_netcdf
+from dashboard.page.answers import answer
+from dashboard.page.desk import Desk
+from dashboard.page.downloads import figure_download
+from dashboard.page.visit import LESSONS, TABS
+from dashboard.plots.chart import Chart, Field
+from dashboard.plots.geometry import columns
+
+VIEWS = [pytest.param(tab, view, id=f"{name}-{view.name}") for name, tab in TABS.items() for view in tab.views]
+
+
+def open_view(tab, view):
+    desk = Desk(tab)
+    desk.change(tab.study.built_in)
+    desk.open(view.name)
+    return answer(desk.request(), lambda _: None)
+
+
+@pytest.mark.parametrize(("tab", "view"), VIEWS)
+def test_every_figure_can_be_taken_away(tab, view, capsys):
+    opened = open_view(tab, view)
+    if opened.problem:
+        assert opened.problem[0] in (MissingData, SettingError)
+        return
+    shown = opened.shown
+    assert view.analysis in tab.study.analyses
+    assert shown.sheet.finding and "nan" not in shown.sheet.finding.split()
+    for name in shown.sheet.numbers:
+        assert {"long_name", "units", "comment"} <= shown.result[name].attrs.keys()
+    for at, figure in enumerate(shown.sheet.figures):
+        expected = shown.result[list(figure.variables)]
+
+        def download(form, at=at, figure=figure):
+            return figure_download(tab.study, shown, figure, at, form)[1]
+
+        scope = {}
+        exec(download("py"), scope)
+        xr.testing.assert_equal(scope["result"], expected)
+
+        saved = read_netcdf(download("nc"), decode_times=False)
+        xr.testing.assert_equal(saved, expected)
+        assert (
+            tab.study.settings(**json.loads(saved.attrs["settings"])["settings"]).model_dump()
+            == shown.settings.model_dump()
+        )
+
+        comments, _, rows = download("csv").decode().partition("# variables:")
+        assert "ClimLens" in comments and "# settings:" in comments
+        table = pd.read_csv(io.StringIO(rows), skiprows=1, low_memory=False)
+        for name, array in expected.data_vars.items():
+            if array.dtype.kind == "f":
+                np.testing.assert_allclose(np.sort(table[name].dropna()), np.sort(array.values[array.notnull()]), 1e-6)
+
+        assert figure.caption
+        if isinstance(figure, Chart):
+            coloured = [layer for layer in figure.layers if isinstance(layer, Field) or "values" in columns(layer)]
+            assert figure.scale or not coloured
+            if at == 0:
+                assert figure.title in "".join(ElementTree.fromstring(download("svg")).itertext())
+
+
+@pytest.mark.parametrize("tab", TABS.values(), ids=list(TABS))
+def test_a_tab_names_only_settings_that_exist(tab):
+    settings = tab.study.settings
+    groups = {settings.control(name).group for name in settings.model_fields}
+    for view in tab.views:
+        assert set(view.controls) <= settings.model_fields.keys()
+        assert set(view.unused) <= settings.model_fields.keys() | groups
+    for name in settings.model_fields:
+        control = settings.control(name)
+        assert control.bounds or settings.kind(name) not in ("int", "float", "span")
+        assert {*control.when, *control.resets} <= settings.model_fields.keys()
+    reserved = {"v", "tab", "view", "lesson", "step", "theme"}
+    assert not reserved & settings.model_fields.keys()
+
+
+def test_each_tab_has_two_or_three_lessons():
+    assert {[lesson.study for lesson in LESSONS.values()].count(name) for name in TABS} <= {2, 3}
+
+
+@pytest.mark.parametrize("data", [pytest.param("real", marks=pytest.mark.downloads), "built-in"])
+@pytest.mark.parametrize("name", LESSONS)
+def test_every_step_of_a_lesson_tells_live_numbers(name, data, request):
+    if data == "built-in":
+        request.getfixturevalue("no_downloads")
+    for step in LESSONS[name].steps:
+        desk = Desk(TABS[LESSONS[name].study])
+        assert desk.load(step.settings) == []
+        desk.open(step.view)
+        result = answer(desk.request(), lambda _: None)
+        assert result.problem is None
+        assert all("opened on built-in data" in notice and data == "built-in" for notice in result.notices)
+        told = step.told(result.shown.result)
+        assert told != step.outcome and "cannot be filled in" not in told and "nan" not in told.split()
