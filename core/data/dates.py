@@ -119,6 +119,8 @@ def _from_numbers(table: Table, column: str, numbers: FloatArray) -> tuple[tuple
         return (year + 1970, month + 1, (days - months).astype(int) + 1), "dates, as a spreadsheet's day numbers"
     if step > 0.75:
         return (whole, 0, 0), "years"
+    if np.abs(numbers).max() < 100 and not (_YEAR.fullmatch(key) or _TIME.fullmatch(key)):
+        raise InputError(f"{table.name}: no column holds years or dates. Add one, and name it 'year' or 'date'.")
     hundredths = np.round((numbers - whole) * 100, 4)
     if np.isin(hundredths, range(1, 13)).all():
         return (whole, hundredths, 0), "months, as YYYY.MM"

@@ -17,8 +17,9 @@ SAMPLE_LINES = 60
 Line = tuple[int, str]
 Row = tuple[int, list[str]]
 
-# '#12' and '#N/A' are cells, and a lone '#' heads a column of row numbers.
-_COMMENT = re.compile(r'\s*(?:"?#(?!\d|N/A|"?[,;]+"?\w)|%|```)|"?sep=.\W*$')
+# '#12' and '#N/A' are cells, a lone '#' heads a column of row numbers, and Tilia labels rows '#Depth' or '#Chron1'.
+_NO_COMMENT = r'\d|N/A|"?[,;]+"?\w|(?:Depth|Thick|Chron|Samp|Anal)[\w.]*"?[,;\t]'
+_COMMENT = re.compile(rf'\s*(?:"?#(?!{_NO_COMMENT})|%|```)|"?sep=.\W*$')
 
 
 def decode(file: File, content: bytes) -> str:
@@ -101,4 +102,6 @@ def _score(sample: list[str], separator: str) -> float:
     cells = [tidy(cell) for row in rows for cell in row[:50]]
     numeric = sum(len(cell) for cell in cells if read_cell(cell)[0] >= DATE) / max(sum(map(len, cells)), 1)
     # Blanks also occur inside names, so they must do clearly better.
+    if separator == BLANKS and not numeric and regular < 1:
+        return 0
     return regular + 2 * numeric - (0.5 if separator == BLANKS else 0)

@@ -158,19 +158,14 @@ def _header_rank(rows: _Rows, row: int) -> tuple[int, bool, bool, int]:
     names = set(rows.cells(row)[1:]) - {""}
     sound = not any(_SPOILT_NUMBER.fullmatch(name[:40]) for name in names)
     # Of equals, the last heads a table of numbers; but labelled rows may begin with rows of text.
-    return (
-        len(names),
-        sound,
-        rows.has_corner(row),
-        row if rows.numeric[rows.first_column] or rows.columns <= 2 else -row,
-    )
+    place = row if rows.numeric[rows.first_column] or rows.columns <= 2 else -row
+    return len(names), sound, rows.has_corner(row) or not rows.cells(row)[0], place
 
 
 def _aligned_names(rows: _Rows, row: int) -> list[str]:
     """Names in blank-separated text, which may themselves hold single blanks."""
-    line = rows.sheet.lines[row]
-    source = "".join(rows.sheet.source_lines[line - 1 : line])
-    for names in (rows.cells(row), re.split(r"\s{2,}|\t", source.strip()), re.split(r" (?![(\[])", source.strip())):
+    source = rows.sheet.source(row)
+    for names in (rows.cells(row), re.split(r"\s{2,}|\t", source), re.split(r" (?![(\[])", source)):
         if len(names) == rows.width:
             return names
     return rows.cells(row) if rows.sheet.widths[row] == rows.width - 1 else []
@@ -228,7 +223,7 @@ def _footer(rows: _Rows, row: int, start: int) -> str:
     elif not rows.labelled[row]:
         is_note = False
     elif rows.numeric[rows.first_column]:
-        is_note = not rows.fits[row] or not re.search(r"\d", label)
+        is_note = not rows.fits[row] or rows.after_gap[row] or ":" in label
     else:
         apart = rows.after_gap[row] or sheet.widths[row] < rows.width - 1 or _NOTE.match(label)
         is_note = rows.filled[row] == 1 < rows.columns and bool(apart)
@@ -245,7 +240,9 @@ def _coverage_rows(rows: _Rows, body: IntArray) -> list[int]:
 def _with_row_names(rows: _Rows, header: list[str], body: IntArray) -> list[str]:
     """R leaves the column of row names out of the header."""
     one_short = (rows.sheet.widths[body] == len(header) + 1).all() and rows.extent[body].max() > len(header)
-    return ["", *header] if one_short else header
+    # Below 'year,T', the row 1990,1,5 has a decimal comma and no row name: R's are in quotes, or count from 1.
+    as_from_r = rows.sheet.source(body[0]).startswith('"') or rows.sheet.values[body[0], 0] in (0, 1)
+    return ["", *header] if one_short and (as_from_r or not _CORNER.fullmatch(header[0])) else header
 
 
 def _check_lengths(rows: _Rows, header: list[str], body: IntArray) -> None:

@@ -87,9 +87,7 @@ def _read(file: File) -> Series:
     positions, unused = (months, {}) if months else _series_columns(table, others)
     values, names = table.block(positions), table.frame.columns[positions].tolist()
     roles = times.roles | dict.fromkeys(names, "one month of the series" if months else "series")
-    facts = [
-        f"{quoted(column)} holds {role}" for column, role in times.roles.items() if role not in ("years", "months")
-    ]
+    facts = [f"{quoted(column)} holds {role}" for column, role in times.roles.items() if role != f"{column.lower()}s"]
     if units := [f"{name} {table.units[name]}" for name in names if name in table.units]:
         facts.append(f"Units: {listed(units)}")
     if months:

@@ -12,7 +12,7 @@ from core.arrays import FloatArray, IntArray
 from core.data import limits, packed
 from core.data.delimited import Line, Row, decode, split_text
 from core.data.netcdf_access import first_bytes
-from core.data.spelling import EMPTY, read_cell, tidy
+from core.data.spelling import EMPTY, read_cells
 from core.errors import InputError
 from core.files import File
 from core.jobs import check_cancelled
@@ -43,6 +43,10 @@ class Sheet:
     comments: list[Line]
     source_lines: list[str]  # the start of a text file
     left_out: list[str]
+
+    def source(self, row: int) -> str:
+        """A row near the top of a text file, as it was typed."""
+        return "".join(self.source_lines[self.lines[row] - 1 : self.lines[row]]).strip()
 
     def row_text(self, row: int) -> str:
         return " ".join(filter(None, self.text[row].tolist()))
@@ -106,14 +110,13 @@ def _read_block(block: list[Row]) -> tuple[np.ndarray, ...]:
     check_cancelled()
     lines, rows = zip(*block, strict=True)
     codes, spellings = pd.factorize(np.array(list(chain.from_iterable(rows)), dtype=object))
-    cells = [tidy(cell) for cell in spellings]
-    kinds, values = zip(*map(read_cell, cells), strict=True)
+    cells, kinds, values = read_cells(spellings)
     return (
         np.array(lines),
         np.array([len(row) for row in rows]),
-        np.array(cells, dtype=object)[codes].astype(np.dtypes.StringDType()),
-        np.array(kinds, dtype=np.int8)[codes],
-        np.array(values)[codes],
+        cells[codes].astype(np.dtypes.StringDType()),
+        kinds[codes],
+        values[codes],
     )
 
 

@@ -21,6 +21,7 @@ _DATE = re.compile(
     rf"-?\d{{1,4}}[-/.]\d{{1,2}}(?:[-/.]\d{{1,4}})?(?:[T ]\d.*)?|\d\d?[-/]\d{{4}}|(?:\d+[- ])?{_MONTH}[- ,]+\d[\d, ]*",
     re.IGNORECASE,
 )
+_PLAIN_DECIMAL = re.compile(r"-?[0-9]{1,99}+\.(?![0-9]{3}$)[0-9]++")
 _THREE_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?")
 _GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([ ,.'’])\d{3}(?:\2\d{3})*)(?:(?!\2)([.,])(\d+))?")
@@ -55,6 +56,18 @@ def read_cell(cell: str) -> tuple[int, float]:
     if "." not in cell:
         return PLAIN, value
     return POINT_OR_THOUSANDS if cell[-4:-3] == "." and _THREE_DECIMALS.fullmatch(cell) else POINT, value
+
+
+def read_cells(cells: np.ndarray) -> tuple[np.ndarray, IntArray, FloatArray]:
+    """`tidy` and `read_cell` for an array of strings. Plain decimals, the bulk of any large table, are read at once."""
+    plain = np.fromiter(map(bool, map(_PLAIN_DECIMAL.fullmatch, cells)), bool, len(cells))
+    cells, kinds, values = cells.copy(), np.full(len(cells), POINT, np.int8), np.empty(len(cells))
+    values[plain] = cells[plain].astype(float)
+    if not plain.all():
+        tidied = [tidy(cell) for cell in cells[~plain]]
+        cells[~plain] = np.array(tidied, dtype=object)
+        kinds[~plain], values[~plain] = zip(*map(read_cell, tidied), strict=True)
+    return cells, kinds, values
 
 
 def _read_unusual(cell: str) -> tuple[int, float]:

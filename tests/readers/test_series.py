@@ -144,6 +144,7 @@ def test_a_declared_code_needs_no_other_evidence():
         ("year,a,T\n1990,1,0.5 K\n1991,2,0.6 K", "line 2.*'0.5 K' is not a number"),
         ("date,T\n1990-01,1\n1990-02,2", "no year has all 12 months"),
         ("series,1990,1991,1992\nT,1,2,3", "Transpose"),
+        ("anth,T\n0.1,1\n0.25,2", "no column holds years"),
         ("year\n1990\n1991", "no column of numbers"),
     ],
 )

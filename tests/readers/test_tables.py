@@ -78,6 +78,7 @@ def test_a_table_is_the_same_however_it_is_saved(content):
         ("", "empty"),
         ("a,b\n", "no rows of data"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "line 3.*3 cells"),
+        ("year,T\n1990,1,5\n1991,2,5\n", "line 2.*3 cells"),
         ('a,b\n1,"2\n3,4\n', "line 2.*never closed"),
         ("year a b\n1 2\n2 3 4\n3 4 5\n", "line 2.*Write NA"),
         (pickle.dumps([1]), "pickle"),
@@ -132,6 +133,20 @@ def test_numbers_can_name_columns_or_be_the_first_row():
 
 def test_a_last_row_without_values_is_still_a_row():
     assert read("taxon,S1,S2\nAbies,1,2\nPinus sylvestris,,\n").text("taxon") == ["Abies", "Pinus sylvestris"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "taxon\nAbies alba\nPinus nigra",
+        ",S1,S2\nsite,A,B\nage,1,2\nAbies,3,4",
+        "code,S1,S2\n#Depth,1,2\nAbies,3,4",
+        "id,pH\n1,4\n2,5\n3,6\ntop,7",
+    ],
+)
+def test_rows_that_only_look_like_headers_or_notes(content):
+    table = read(content)
+    assert [table.header, *table.cells.tolist()] == [line.split(",") for line in content.splitlines()]
 
 
 def test_a_table_of_words_keeps_every_row():
