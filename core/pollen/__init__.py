@@ -1,8 +1,13 @@
 """Holocene climate from pollen, by fxTWA-PLS, and the changing west-east gradients of Iberia (Liu et al. 2023)."""
 
 from core.files import Files
+from core.pollen.analyses.calibration import fit, taxa, validation
+from core.pollen.analyses.modern import ordination, training
 from core.pollen.analyses.regional import composite, run, transect
+from core.pollen.analyses.samples import analogues, errors, one_core
+from core.pollen.analyses.sensitivity import robustness
 from core.pollen.choices import options, readings
+from core.pollen.claims import CLAIMS
 from core.pollen.settings import Settings
 from core.pollen.uploads import INPUTS
 from core.study import Study
@@ -13,7 +18,20 @@ STUDY = Study(
     "the west–east gradient of temperature and moisture. Climate of the Past.",
     settings=Settings,
     built_in={"data": "simulated"},
-    analyses=(run, transect, composite),
+    analyses=(
+        run,
+        transect,
+        composite,
+        robustness,
+        one_core,
+        errors,
+        analogues,
+        validation,
+        fit,
+        taxa,
+        training,
+        ordination,
+    ),
     presets={
         "paper": {},
         "winter": {"variable": "MTCO", "age": 11.5},
@@ -26,7 +44,23 @@ STUDY = Study(
     options=options,
     inputs=INPUTS,
     readings=readings,
-    claims=(),
+    claims=CLAIMS,
 )
 
-__all__ = ["STUDY", "Files", "Settings", "composite", "run", "transect"]
+__all__ = [
+    "STUDY",
+    "Files",
+    "Settings",
+    "analogues",
+    "composite",
+    "errors",
+    "fit",
+    "one_core",
+    "ordination",
+    "robustness",
+    "run",
+    "taxa",
+    "training",
+    "transect",
+    "validation",
+]

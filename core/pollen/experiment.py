@@ -131,6 +131,10 @@ class Experiment:
     def own_training(self) -> bool:
         return own_training(self.settings, self.files)
 
+    @property
+    def has_fossil(self) -> bool:
+        return self.settings.data != "yours" or "fossil" in self.files
+
     @cached_property
     def variables(self) -> list[str]:
         return list(training_set(self.settings, self.files).climate if self.own_training else VARIABLES)

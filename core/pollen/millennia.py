@@ -23,6 +23,7 @@ class Sites:
     lon: FloatArray
     lat: FloatArray
     elevation: FloatArray
+    of_sample: IntArray
     cell: IntArray  # of each sample in the flattened table of millennia by sites; negative for none
 
     @classmethod
@@ -31,8 +32,11 @@ class Sites:
         order = np.argsort(cores["lon"][first], kind="stable")
         ka = np.nan_to_num(cores["age"]) / 1000
         inside = (ka > 0) & (ka < len(AGES)) & (ka % 1 != 0)  # the authors' bins are open at both ends
-        cell = np.where(inside, np.floor(ka) * len(names) + np.argsort(order)[site], -1).astype(int)
-        return cls(names[order], *(cores[name][first[order]] for name in ("lon", "lat", "elevation")), cell)  # type: ignore[call-arg]
+        site = np.argsort(order)[site]
+        lon, lat, elevation = (cores[name][first[order]] for name in ("lon", "lat", "elevation"))
+        return cls(
+            names[order], lon, lat, elevation, site, np.where(inside, ka // 1 * len(names) + site, -1).astype(int)
+        )
 
     def means(self, values: FloatArray, kept: BoolArray) -> FloatArray:
         """Millennia by sites; NaN where a site has no sample."""

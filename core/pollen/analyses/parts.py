@@ -1,6 +1,7 @@
 """Pieces that several results share."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -84,7 +85,12 @@ def require_anomalies(experiment: Experiment, located: bool = False) -> None:
 
 
 def described(
-    experiment: Experiment, variables: dict[str, Any], coordinates: dict[str, Any], table: str, fossil: bool = True
+    experiment: Experiment,
+    variables: dict[str, Any],
+    coordinates: dict[str, Any],
+    table: str,
+    fossil: bool = True,
+    notes: Sequence[str] = (),
 ) -> xr.Dataset:
     """A result that says what was reconstructed and how. A variable named `estimate` takes the reconstructed one's name."""
     recipe = experiment.recipe
@@ -99,7 +105,7 @@ def described(
         "method": METHODS[recipe.method],
         "components": recipe.components,
         "table": " ".join(name if part == "estimate" else part for part in table.split()),
-        "notes": "\n".join(experiment.notes(fossil)),
+        "notes": "\n".join([*experiment.notes(fossil), *notes]),
     }
     return xr.Dataset(
         {name if key == "estimate" else key: value for key, value in variables.items()}, coordinates, attrs

@@ -7,8 +7,8 @@ import numpy as np
 import xarray as xr
 
 from core.pollen.millennia import HIGH_SITE_METRES
-from dashboard.plots.chart import Axis, Marker, Values
-from dashboard.plots.colours import Scale, round_limit
+from dashboard.plots.chart import Axis, Line, Marker, Points, Values
+from dashboard.plots.colours import BLUE, INK, Scale, round_limit
 from dashboard.plots.maps import Box
 
 AGE = Axis("Age (thousand years before 1950)", (12, 0))
@@ -70,3 +70,29 @@ def choose_millennium(age: float, _: float) -> Mapping[str, Any]:
 
 def p_text(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def cloud(
+    x: Values, y: Values, name: str = "", colour: str = BLUE, hover: Mapping[str, Values] | None = None
+) -> Points:
+    """Points that stay legible by the thousand."""
+    many = len(x) > 1000
+    return Points(x, y, name, colour, size=2.5 if many else 4.5, alpha=0.35 if many else 0.6, hover=hover or {})
+
+
+def one_to_one(values: Values) -> Line:
+    ends = span(values, 0) or (np.nan, np.nan)
+    return Line(ends, ends, "1:1", INK, 1.3, "dashed")
+
+
+def unfamiliar(result: xr.Dataset) -> np.ndarray:
+    return (result.poor_analogue.values | result.large_loss.values) > 0
+
+
+def sample_axis(result: xr.Dataset) -> tuple[np.ndarray, Axis]:
+    """Age if it is known, else depth, else the order in the file. The youngest is on the right."""
+    if "age" in result.coords:
+        return result.age.values, Axis("Age (years before 1950)", reverse=True)
+    if "depth" in result.coords:
+        return result.depth.values, Axis("Depth", reverse=True)
+    return np.arange(1.0, result.sizes["sample"] + 1), Axis("Position in the file")

@@ -19,8 +19,10 @@ from dashboard.tabs.pollen.common import (
     in_group,
     label,
     p_text,
+    sample_axis,
     short_name,
     span,
+    unfamiliar,
     unit,
 )
 from dashboard.views import Sheet
@@ -162,9 +164,8 @@ def _gradient_table(result: xr.Dataset, settings: Settings) -> Table:
 def _samples_only(result: xr.Dataset) -> Sheet:
     """Cores without ages or places have no gradient."""
     name = result.attrs["variable"]
-    values, flagged = result[name].values, (result.poor_analogue.values | result.large_loss.values) > 0
-    by = next((axis for axis in ("age", "depth") if axis in result.coords), "")
-    x = result[by].values if by else np.arange(1, len(values) + 1)
+    values, flagged = result[name].values, unfamiliar(result)
+    x, axis = sample_axis(result)
     hover = {"Core": result.core.values, "Sample": result["sample"].values, short_name(result): values}
     chart = Chart(
         "Every sample",
@@ -172,7 +173,7 @@ def _samples_only(result: xr.Dataset) -> Sheet:
             Points(x, values, result.attrs["method"], size=6, hover=hover),
             Points(x[flagged], values[flagged], "Unfamiliar pollen", RED, size=11, hollow=True),
         ],
-        Axis({"age": "Age (years before 1950)", "depth": "Depth", "": "Position in the file"}[by], reverse=by == "age"),
+        axis,
         Axis(label(result)),
         caption="Rings mark samples that lack a close modern analogue or lose over a fifth of their count. "
         "The view 'One core' adds errors.",

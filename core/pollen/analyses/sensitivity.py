@@ -1,0 +1,108 @@
+"""Whether the change in gradient survives other choices that would have been as reasonable."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import xarray as xr
+
+from core.arrays import FloatArray
+from core.cache import stage
+from core.errors import SettingError
+from core.files import Files
+from core.jobs import progress
+from core.pollen.analyses.parts import MILLENNIA, count, described, require_anomalies, text
+from core.pollen.analyses.regional import slope_units
+from core.pollen.experiment import Experiment
+from core.pollen.millennia import AGES, SIGNIFICANCE, Gradients, describe_ages, holm
+from core.pollen.settings import Settings
+from core.pollen.transfer import METHODS
+from core.results import analysis, number, variable
+
+DATING = {"difference": "Dating: margins' difference", "sum": "Dating: margins' sum", "none": "Dating: no filter"}
+CURRENT, CORRECTED, ONE_SITE_OUT = "Current settings", "Corrected for many tests", "Worst site left out"
+
+
+def _other_choices(experiment: Experiment) -> Iterator[tuple[str, Experiment]]:
+    settings = experiment.settings
+    yield from ((name, experiment.with_method(method)) for method, name in METHODS.items() if method != settings.method)
+    if settings.applies("bin_width"):
+        for name, factor in (("Half the bin width", 0.5), ("Twice the bin width", 2)):
+            yield name, experiment.varied(bin_width=float(np.clip(factor * experiment.recipe.bin_width, 1e-6, 1e6)))
+    if settings.applies("age_filter"):
+        yield from (
+            (name, experiment.varied(age_filter=key)) for key, name in DATING.items() if key != settings.age_filter
+        )
+    pine = experiment.varied(keep_pinus=not settings.keep_pinus)
+    if pine.matched.matches != experiment.matched.matches:
+        yield "Pinus dropped" if settings.keep_pinus else "Pinus kept", pine
+
+
+def _columns(fits: Gradients) -> FloatArray:
+    return np.array([fits["slope"], fits.margin, fits["p"], fits["points"]])
+
+
+def _least_favourable_omission(positions: FloatArray, anomalies: FloatArray) -> FloatArray:
+    """For each millennium, the regression with the highest p among those that lack one site."""
+    omitted = np.flatnonzero(np.isfinite(positions + anomalies[0]))
+    each = np.array([_columns(Gradients.of(np.delete(positions, at), np.delete(anomalies, at, 1))) for at in omitted])
+    if not len(each):
+        return _columns(Gradients.of(positions, anomalies))
+    worst = np.nan_to_num(each[:, 2], nan=np.inf).argmax(axis=0)
+    return each[worst, :, np.arange(len(AGES))].T
+
+
+@stage()
+def _under_each_choice(settings: Settings, files: Files) -> tuple[dict[str, FloatArray], list[str]]:
+    experiment = Experiment(settings, files)
+    along, notes = (settings.against, settings.elevations), []
+    positions = experiment.sites.positions(*along)
+    rows = {CURRENT: _columns(Gradients.of(positions, experiment.anomalies))}
+    by_analogue = experiment.sites.anomalies(experiment.analogue_estimates, experiment.kept)
+    rows["Modern analogues"] = _columns(Gradients.of(positions, by_analogue))
+    for name, other in _other_choices(experiment):
+        progress(f"Trying: {name}")
+        try:
+            rows[name] = _columns(Gradients.of(other.sites.positions(*along), other.anomalies))
+        except SettingError as problem:
+            notes.append(f"{name} could not be tried: {problem.problem}")
+    rows[ONE_SITE_OUT] = _least_favourable_omission(positions, experiment.anomalies)
+    rows[CORRECTED] = rows[CURRENT].copy()
+    rows[CORRECTED][1], rows[CORRECTED][2] = np.nan, holm(rows[CURRENT][2])
+
+    return rows, notes
+
+
+@analysis
+def robustness(settings: Settings, files: Files) -> xr.Dataset:
+    """The gradient's slope and p for each millennium, when one choice at a time is made otherwise."""
+    experiment = Experiment(settings, files)
+    require_anomalies(experiment, located=True)
+    rows, notes = _under_each_choice(settings.replace(age=AGES[1]), files)  # the same for every millennium shown
+    slope, margin, p, sites = np.stack(list(rows.values()), axis=1)
+    dims, units, now = ("choice", "millennium"), slope_units(experiment), int(settings.age)
+    significant, same_sign = p < SIGNIFICANCE, np.sign(slope[1:, now]) == np.sign(slope[0, now])
+    variables = {
+        "slopes": variable(dims, slope, f"Slope of the anomalies on {settings.against}", units),
+        "slope_margins": variable(dims, margin, "Half width of the slope's 95% interval", units),
+        "p_values": variable(dims, p, "Two-sided p of the slope"),
+        "site_counts": variable(dims, sites.astype(int), "Sites in the regression"),
+        "significant_ages": text("choice", list(map(describe_ages, significant)), "When p < 0.05"),
+        "alternatives": count(len(rows) - 1, "Other choices", "Each changes one thing about the current settings."),
+        "same_sign": count(
+            same_sign.sum(), "Keep the sign", "Other choices under which this millennium's slope has the same sign."
+        ),
+        "surviving": count(
+            (significant[1:, now] & same_sign).sum(),
+            "Give p < 0.05",
+            "Other choices with the same sign, and significant.",
+        ),
+        "significant_millennia": count(
+            significant[0].sum(), "Millennia with p < 0.05", "Uncorrected, as in the paper."
+        ),
+        "corrected_millennia": count(
+            significant[-1].sum(), "After correction", "Millennia that pass Holm's correction for testing them all."
+        ),
+        "corrected_p": number(p[-1, now], "Corrected p", "1", "This millennium's, allowing for testing them all."),
+    }
+    coordinates = MILLENNIA | {"choice": text("choice", list(rows), "Choice")}
+    return described(experiment, variables, coordinates, "slopes slope_margins p_values site_counts", notes=notes)

@@ -1,0 +1,162 @@
+"""The transfer function: cross-validation, method against method, and the taxa."""
+
+import numpy as np
+import xarray as xr
+
+from core.pollen import Settings
+from core.pollen.climate import ALPHA_LIMIT
+from core.pollen.millennia import SIGNIFICANCE
+from core.pollen.transfer import METHODS
+from dashboard.plots.chart import Axis, Chart, Figure, Layer, Line, Points, Rule, Table
+from dashboard.plots.colours import BLUE, GOLD, GREY, INK, RED
+from dashboard.plots.kinds import categories, whiskers
+from dashboard.tabs.pollen.common import cloud, label, one_to_one, short_name, span, unit
+from dashboard.views import Sheet
+
+NAMED_TAXA = 18
+
+
+def draw_validation(result: xr.Dataset, settings: Settings) -> Sheet:
+    used, counts, errors = result.attrs["components"], result.components.values, result.rmsep_by_components.values
+    scatter = Chart(
+        f"{result.attrs['scheme']}: {result.attrs['method']}",
+        [
+            cloud(result.observed, result.predicted),
+            one_to_one(result.observed),
+            Line(result.ends, result.line, "Regression", RED),
+        ],
+        Axis(label(result, "Observed {}")),
+        Axis(label(result, "Predicted {}")),
+        caption="Each modern sample is predicted by a model that never saw it. A regression flatter than the 1:1 line "
+        "means that extremes are underestimated.",
+        variables=["observed", "predicted", "withheld"],
+    )
+    gains = result.p.values < SIGNIFICANCE
+    curve = Chart(
+        "How many components?",
+        [
+            Rule(x=[used], colour=GOLD, dash="solid", width=2),
+            Line(counts, np.full(len(counts), result.analogue_rmsep.item()), "Analogues", GREY, dash="dashed"),
+            Line(counts, errors, result.attrs["method"], BLUE),
+            Points(counts, errors, size=10, hollow=True, hover={"RMSEP": errors, "p": result.p}),
+            Points(counts[gains], errors[gains], "A real gain", size=10),
+        ],
+        Axis("Components", (0.5, len(counts) + 0.5), {count: str(count) for count in counts.tolist()}),
+        Axis(label(result, "RMSEP of {}")),
+        caption="A filled point beats one component fewer in a randomisation test, and the paper takes the last such. "
+        "The upright line is the number in use.",
+        variables=["rmsep_by_components", "p"],
+    )
+    names = result.attrs["table"].split()
+    short = {"rmsep_change": "ΔRMSEP (%)", "p": "p"}
+    table = Table(
+        "Cross-validation in full",
+        {"Components": counts.tolist()}
+        | {short.get(name, result[name].attrs["long_name"]): result[name].values.tolist() for name in names},
+        caption="Bold is the last number of components with p < 0.05. b₀ and b₁ regress predicted on observed climate.",
+        variables=names,
+        emphasis=(counts == result.justified_components.item()).tolist(),
+    )
+    finding = (
+        f"With {used} component{'s' * (used > 1)}, {short_name(result)} at a withheld site is typically missed by "
+        f"{result.rmsep.item():.3g}{unit(result)}; always guessing the mean would miss by {result.null_rmsep.item():.3g}{unit(result)}."
+    )
+    return Sheet(finding, ["r2", "rmsep", "b1", "justified_components"], [scatter, curve, table])
+
+
+def draw_methods(result: xr.Dataset, settings: Settings) -> Sheet:
+    observed, methods = result.observed.values, {"": METHODS[settings.method], "rival_": METHODS[settings.rival]}
+    x = Axis(label(result, "Observed {}"), span(observed))
+    limits: list[Layer] = [Rule(y=[0, ALPHA_LIMIT])] if short_name(result) == "α" else []
+    figures: list[Figure] = [
+        Chart(
+            f"{name}: fit",
+            [
+                *limits,
+                cloud(observed, result[f"{prefix}fitted"]),
+                one_to_one(observed),
+                Line(result.grid, result[f"{prefix}line"], "Regression", RED),
+            ],
+            x,
+            Axis(label(result, "Fitted {}"), span(np.r_[result.fitted, result.rival_fitted])),
+            caption="The closer the regression is to 1:1, the less the extremes are compressed."
+            + " Dashes are the limits of α." * bool(limits),
+            variables=["observed", f"{prefix}fitted"],
+        )
+        for prefix, name in methods.items()
+    ]
+    figures += [
+        Chart(
+            f"{name}: residuals",
+            [
+                cloud(observed, result[f"{prefix}residual"]),
+                Rule(y=[0], colour=INK),
+                Line(result.grid, result[f"{prefix}local_bias"], "Local bias", RED),
+            ],
+            x,
+            Axis(label(result, "Fitted minus observed {}"), span(np.r_[result.residual, result.rival_residual])),
+            caption="Where the smooth line leaves zero, the method is biased for that climate.",
+            variables=["observed", f"{prefix}residual"],
+        )
+        for prefix, name in methods.items()
+    ]
+    finding = (
+        f"{methods['']} recovers {result.slope.item():.0%} of a difference in modern {short_name(result)}, and "
+        f"{methods['rival_']} {result.rival_slope.item():.0%}."
+    )
+    return Sheet(finding, ["slope", "rival_slope", "rmse", "rival_rmse"], figures)
+
+
+def draw_taxa(result: xr.Dataset, settings: Settings) -> Sheet:
+    names, optimum, tolerance, share = (
+        result[name].values for name in ("taxon", "optimum", "tolerance", "modern_share")
+    )
+    common = np.argsort(-share)[: min(NAMED_TAXA, int((share > 0).sum()))]
+    common = common[np.argsort(optimum[common])]
+    hover = {"Taxon": names, "Optimum": optimum, "Tolerance": tolerance, "Samples": result.occurrences.values}
+    at = np.arange(len(common))
+    figures: list[Figure] = [
+        Chart(
+            "The commonest taxa",
+            [
+                whiskers(
+                    at, (optimum - tolerance)[common], (optimum + tolerance)[common], horizontal=True, colour=BLUE
+                ),
+                Points(optimum[common], at, hover={heading: values[common] for heading, values in hover.items()}),
+            ],
+            Axis(label(result)),
+            categories(list(names[common])),
+            caption="The optimum is the mean climate where a taxon is found, weighted by its share. Bars are one tolerance.",
+            variables=["optimum", "tolerance", "modern_share"],
+            height=360,
+        ),
+        Chart(
+            "All taxa",
+            [Points(optimum, tolerance, size=6, alpha=0.6, hover=hover)],
+            Axis(label(result, "Optimum of {}")),
+            Axis(label(result, "Tolerance of {}")),
+            caption="Taxa low in the plot keep to a narrow range, and count for more in every method but WA-PLS.",
+            variables=["optimum", "tolerance", "occurrences"],
+            height=360,
+        ),
+    ]
+    finding = f"Of the common taxa, {names[common[0]]} marks the lowest {short_name(result)} and {names[common[-1]]} the highest."
+    if "training_taxon" not in result:
+        return Sheet(finding, ["training_taxa", "median_tolerance", "optimum_range"], figures)
+    shown = result.isel(fossil_taxon=slice(max(int((result.reason != "same name").sum()), 5)))
+    headings = {
+        "fossil_taxon": "Fossil taxon",
+        "training_taxon": "Counted as",
+        "reason": "Why",
+        "fossil_share": "Mean share (%)",
+    }
+    mapping = Table(
+        "How the fossil taxa were matched",
+        {heading: shown[name].values.tolist() for name, heading in headings.items()},
+        caption="The other taxa match by name. To change a match, download the CSV, which lists them all, edit its "
+        "column training_taxon, and load it as 'Taxon mapping'.",
+        variables=["training_taxon", "reason", "fossil_share"],
+    )
+    return Sheet(
+        finding, ["training_taxa", "median_tolerance", "unmatched_taxa", "unmatched_share"], [*figures, mapping]
+    )

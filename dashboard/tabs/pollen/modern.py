@@ -1,0 +1,176 @@
+"""The training set, and how the variables relate to each other and to the pollen."""
+
+import numpy as np
+import xarray as xr
+
+from core.pollen import Settings
+from dashboard.plots.chart import Axis, Chart, Figure, Layer, Line, Points, Rule, Table, Text
+from dashboard.plots.colours import BLUE, GREEN, GREY, INK, RED, Scale
+from dashboard.plots.kinds import bars
+from dashboard.plots.maps import site_map
+from dashboard.tabs.pollen.common import (
+    ELEVATION_GROUPS,
+    box_around,
+    choose_site,
+    cloud,
+    in_group,
+    label,
+    short_name,
+    span,
+    unit,
+)
+from dashboard.views import Sheet
+
+
+def _axis(result: xr.Dataset, index: int, limits: tuple[float, float] | None = None) -> Axis:
+    return Axis(str(result.quantity.values[index]) + " (°C)" * (result.quantity_units.values[index] == "degC"), limits)
+
+
+def _climate_space(result: xr.Dataset, across: int, up: int) -> Chart:
+    x, y, iberian = result.climate.values[:, across], result.climate.values[:, up], result.iberian.values > 0
+    return Chart(
+        "The climates sampled",
+        [
+            cloud(x[~iberian], y[~iberian], "Modern samples", GREY),
+            cloud(x[iberian], y[iberian], "In Iberia" * bool(iberian.any()), RED),
+        ],
+        _axis(result, across),
+        _axis(result, up),
+        caption="A past climate can be recognised only where modern samples cover it.",
+        variables=["climate", "iberian"],
+        width="narrow",
+    )
+
+
+def _fossil_map(result: xr.Dataset, modern: list[Layer], scale: Scale) -> Chart:
+    lon, lat, layers = result.site_lon.values, result.site_lat.values, list(modern)
+    for group, (name, marker) in ELEVATION_GROUPS.items():
+        at = in_group(result, group)
+        hover = {
+            "Site": result.site.values[at],
+            "Elevation (m)": result.site_elevation.values[at],
+            "Samples": result.site_samples.values[at],
+        }
+        layers.append(Points(lon[at], lat[at], name, INK, marker, 8, hollow=True, hover=hover))
+    return site_map(
+        "The fossil sites",
+        layers,
+        box_around(lon, lat),
+        choose_site(result, view="core"),
+        scale=scale,
+        caption="Coloured dots are modern samples. Click a fossil site for its pollen diagram.",
+        variables=["site_samples"],
+    )
+
+
+def draw_training(result: xr.Dataset, settings: Settings) -> Sheet:
+    palette = "wet-dry" if short_name(result) == "α" else "warm-cold" if unit(result) else "viridis"
+    scale = Scale(label(result), result.lowest.item(), result.highest.item(), palette)  # type: ignore[arg-type]
+    figures: list[Figure] = []
+    modern: list[Layer] = []
+    if "lon" in result.coords and "lat" in result.coords:
+        modern.append(Points(result.lon, result.lat, size=5, values=result.observed))
+        caption = "Each dot is a surface sample, coloured by its climate today."
+        box = box_around(result.lon, result.lat, 2)
+        figures.append(
+            site_map(
+                "The training set", modern, box, scale=scale, caption=caption, variables=["observed"], width="wide"
+            )
+        )
+    quantities, chosen = result.sizes["quantity"], result.quantity.values.tolist().index(short_name(result))
+    if quantities > 1:
+        figures.append(_climate_space(result, (chosen + 1) % quantities, chosen))
+    if "site_samples" in result and np.isfinite(result.site_lon + result.site_lat).any():
+        figures.append(_fossil_map(result, modern, scale))
+    centres = result.bin.values
+    figures.append(
+        Chart(
+            "Some climates are sampled far more often",
+            [
+                bars(centres, result.sampled, 0.9 * (centres[1] - centres[0]), label="As sampled", colour=GREY),
+                Line(centres, result.corrected, "Weighted by 1/fx", BLUE),
+            ],
+            Axis(label(result)),
+            Axis("Share of the samples (%)"),
+            caption="Averages drift towards the commonest climate. The fx methods counter that by giving rare climates more weight.",
+            variables=["sampled", "corrected"],
+        )
+    )
+    finding = (
+        f"{result.training_samples.item()} modern samples span {short_name(result)} from {result.lowest.item():.3g} to "
+        f"{result.highest.item():.3g}{unit(result)}."
+    )
+    return Sheet(finding, ["training_samples", "training_taxa", "lowest", "highest"], figures)
+
+
+def _biplot(result: xr.Dataset) -> Chart:
+    modern = result.sel(samples="modern")
+    scores, arrows = modern.taxon_score.values[:, :2], 1.5 * modern.loading.values[:, :2]
+    return Chart(
+        "Taxa in climate space (CCA)",
+        [
+            Rule(x=[0], y=[0]),
+            Points(
+                *scores.T,
+                colour=GREEN,
+                size=5,
+                alpha=0.6,
+                hover={"Taxon": result.taxon.values, "Mean share (%)": result.modern_share},
+            ),
+            Line(*(np.column_stack([0 * tips, tips]) for tips in arrows.T), colour=INK),
+            Text(*(1.15 * arrows.T), result.quantity.values.tolist()),
+        ],
+        Axis("Axis 1"),
+        Axis("Axis 2"),
+        caption="A taxon lies towards the variables that it favours. Lines that point different ways are variables that "
+        "modern pollen can tell apart.",
+        variables=["taxon_score", "loading"],
+        width="narrow",
+    )
+
+
+def _ordination_table(result: xr.Dataset) -> Table:
+    size, columns = result.sizes["quantity"], {"Tested": result.test.values.tolist()}
+    columns["Df"] = [size] + [1] * 2 * size
+    for kind in result.samples.values:
+        part = result.sel(samples=kind)
+        columns |= {
+            f"{name} ({kind})": part[key].values.tolist() for key, name in (("inertia", "χ²"), ("f", "F"), ("p", "p"))
+        }
+        columns[f"VIF ({kind})"] = ["", *part.inflation.values.tolist(), *[""] * size]
+        columns[f"r ({kind})"] = [""] * (size + 1) + part.axis_correlation.values.tolist()
+    return Table(
+        "Canonical correspondence analysis",
+        columns,
+        caption="Variables are tested in the order listed, by permuting samples; r relates taxa to climate along an axis. "
+        "Fossil climate was itself computed from the pollen, so its tests are circular and prove nothing.",
+        variables=["inertia", "f", "p", "inflation", "axis_correlation"],
+    )
+
+
+def draw_variables(result: xr.Dataset, settings: Settings) -> Sheet:
+    (across, up), kinds, several = result.attrs["pair"], result.samples.values.tolist(), result.sizes["quantity"] > 1
+    both = np.vstack([result[f"{kind}_climate"].values for kind in kinds])
+    captions = {
+        "modern": "Observed at the training sites.",
+        "fossil": "Both are computed from the same pollen, so their errors may be related too.",
+    }
+    figures: list[Figure] = [
+        Chart(
+            f"{kind.capitalize()} samples",
+            [cloud(*result[f"{kind}_climate"].values.T[[across, up]], colour=BLUE if kind == "fossil" else GREY)],
+            _axis(result, across, span(both[:, across])),
+            _axis(result, up, span(both[:, up])),
+            caption=captions[kind],
+            variables=[f"{kind}_climate"],
+            width="narrow",
+        )
+        for kind in kinds * several
+    ]
+    figures += [_biplot(result)] if several else []
+    finding = f"Climate accounts for {result.modern_explained.item():.0f}% of the variation among modern samples"
+    if several:
+        found = " and ".join(f"{result[f'{kind}_correlation'].item():.2f} in {kind} samples" for kind in kinds)
+        finding += f"; {result.quantity.values[up]} and {result.quantity.values[across]} correlate at {found}"
+    numbers = ["modern_explained", "largest_inflation", *(f"{kind}_correlation" for kind in kinds * several)]
+    return Sheet(f"{finding}.", numbers, [*figures, _ordination_table(result)])

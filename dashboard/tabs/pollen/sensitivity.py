@@ -1,0 +1,78 @@
+"""Whether the result survives other choices."""
+
+import numpy as np
+import xarray as xr
+
+from core.pollen import Settings
+from core.pollen.millennia import SIGNIFICANCE
+from dashboard.plots.chart import Axis, Chart, Layer, Line, Points, Rects, Rule, Table
+from dashboard.plots.colours import BLUE, GOLD, Scale, round_limit
+from dashboard.plots.kinds import categories, whiskers
+from dashboard.tabs.pollen.common import choose_millennium, span
+from dashboard.tabs.pollen.regional import slope_label
+from dashboard.views import Sheet
+
+
+def draw_robustness(result: xr.Dataset, settings: Settings) -> Sheet:
+    names, now, heading = result.choice.values, int(settings.age), slope_label(result, settings)
+    slopes, margins, p, sites = (result[name].values for name in ("slopes", "slope_margins", "p_values", "site_counts"))
+    row, column = np.nonzero(np.isfinite(slopes))
+    limit = round_limit(slopes[0], 1)
+    scale, significant = Scale(heading, -limit, limit, "late-early"), p[row, column] < SIGNIFICANCE
+    hover = {"Choice": names[row], "Slope": slopes[row, column], "p": p[row, column], "Sites": sites[row, column]}
+    layers: list[Layer] = [
+        Rects(column + 0.03, column + 0.97, row - 0.46, row + 0.46, alpha=1, values=slopes[row, column], hover=hover)
+    ]
+    dark = scale.is_dark(slopes[row, column])
+    for colour, cells in (("#ffffff", significant & dark), ("#16202c", significant & ~dark)):
+        layers.append(Points(column[cells] + 0.5, row[cells], colour=colour, size=7))
+    layers.append(
+        Line(now + np.array([0, 1, 1, 0, 0]), np.array([0, 0, 1, 1, 0]) * len(names) - 0.5, colour=GOLD, width=3)
+    )
+    grid = Chart(
+        "Every choice, every millennium",
+        layers,
+        Axis("Age (ka)", (12, 1)),
+        categories(list(names), reverse=True),
+        scale=scale,
+        caption="Each row changes one thing. Colour is the slope, and a dot means p < 0.05. Click to choose a millennium.",
+        variables=["slopes", "p_values", "site_counts"],
+        width="wide",
+        on_click=choose_millennium,
+    )
+    at, slope, passed = np.arange(len(names)), slopes[:, now], p[:, now] < SIGNIFICANCE
+    marks = [
+        Points(slope[among], at[among], size=9, hollow=hollow, hover={"Choice": names[among], "p": p[among, now]})
+        for among, hollow in ((passed, False), (~passed, True))
+    ]
+    low, high = slope - margins[:, now], slope + margins[:, now]
+    forest = Chart(
+        f"At {settings.age:g} ka",
+        [Rule(x=[0]), whiskers(at, low, high, horizontal=True, colour=BLUE), *marks],
+        Axis(heading, span(np.r_[0, low, high])),
+        categories([""] * len(names), reverse=True),
+        caption="The same rows, with 95% intervals. Filled points have p < 0.05.",
+        variables=["slopes", "slope_margins"],
+        width="narrow",
+    )
+    table = Table(
+        "When the gradient differs from today's",
+        {
+            "Choice": names.tolist(),
+            "p < 0.05 at": result.significant_ages.values.tolist(),
+            f"Sites at {settings.age:g} ka": sites[:, now].tolist(),
+            f"p at {settings.age:g} ka": p[:, now].tolist(),
+        },
+        caption="The choices share their data, so they are not independent tests. 'Worst site left out' drops, for each "
+        "millennium, the one site whose loss raises p most. The correction is Holm's.",
+        variables=["significant_ages"],
+    )
+    finding = (
+        f"At {settings.age:g} ka the slope keeps its sign under {result.same_sign.item()} of {result.alternatives.item()} "
+        f"other choices, and is significant under {result.surviving.item()}."
+        if np.isfinite(slope[0])
+        else f"At {settings.age:g} ka too few sites have samples to fit a gradient."
+    )
+    return Sheet(
+        finding, ["same_sign", "surviving", "significant_millennia", "corrected_millennia"], [grid, forest, table]
+    )
