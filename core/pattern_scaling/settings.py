@@ -73,7 +73,7 @@ class Settings(base.Settings):
         1.3,
         "Local sensitivity",
         "Idealised case: local warming in the predictor as a multiple of that in the target.",
-        bounds=(0.5, 2),
+        bounds=(0.5, 1.5),
         step=0.05,
     )
     peak_shift: int = setting(

@@ -1,6 +1,6 @@
 """Internal variability, as red noise fitted to what the smoother removes from each cell.
 
-Real climate has more power at long periods than such noise, so what is derived from it errs on the low side.
+Real climate is not red noise: against the gap between two IPSL members, the floor is off by a fifth, either way.
 """
 
 from functools import lru_cache

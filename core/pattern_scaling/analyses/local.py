@@ -72,19 +72,23 @@ def local(settings: Settings, files: Files) -> xr.Dataset:
     variables |= mapped("total_map", total, "Total error, {}–{}".format(*period), "K") | {
         "training_global": variable("sample", training[0], "Global warming in the predictor, smoothed", "K"),
         "training_local": variable("sample", training[1], "Local warming in the predictor, as fitted", "K"),
+        "slope_by_model": variable(("model", "fit"), np.array(by_model[1]), "Local per global warming", "K K-1"),
         "predictor_slope": number(slopes[0], "Predictor's slope", "K K-1", per_degree + "predictor."),
         "target_slope": number(slopes[1], "Target's own slope", "K K-1", per_degree + "target."),
         "local_error": number(
-            np.mean(misses), "Error here", "K", "The mean size of emulation minus smoothed local warming."
+            np.mean(misses),
+            "Error here",
+            "K",
+            "The size of emulation minus smoothed local warming, averaged over years and models.",
         ),
         "local_range": number(np.ptp(series[1]), "Local range", "K", "Highest minus lowest smoothed local warming."),
         "local_peak": number(peak_year(years, series[1]), "Local peak", "year", PEAK),
         "global_peak": number(peak_year(years, series[3]), "Global peak", "year", PEAK),
     }
     attrs = describe(experiment, settings.target, " ".join(SERIES)) | {"period": "{}–{}".format(*period)}
-    return xr.Dataset(
-        variables, experiment.grid.coordinates() | year_coordinate(span), place_attributes(experiment, attrs)
-    )
+    labels = {"model": experiment.models, "fit": ["predictor", "target"]}
+    coordinates = experiment.grid.coordinates() | year_coordinate(span) | labels
+    return xr.Dataset(variables, coordinates, place_attributes(experiment, attrs))
 
 
 @analysis
@@ -107,14 +111,21 @@ def peaks(settings: Settings, files: Files) -> xr.Dataset:
     # Models whose globe never peaks give nothing to compare with, and count only if there are no others.
     counted = peaking if peaking.any() else ~peaking
     share_rising, _ = mean_and_spread(rising[counted])
-    no_peak = share_rising > 0.5
+    no_peak = share_rising >= 0.5
     offsets = (years - global_years[:, None])[counted]
-    variables = mapped("peak_offset", np.where(no_peak, np.nan, offsets), "Local minus global peak year", "year")
-    variables |= {
-        "no_peak": variable("cell", no_peak.astype(np.int8), "1 where most models are still warming in the last year"),
+    # Averaging only the peaks that exist would drop the latest, and tilt the whole map early. The median need not.
+    latest_last = np.where(rising == 1, np.inf, years)[counted]
+    median_offset = np.where(no_peak, np.nan, np.median(latest_last - global_years[counted, None], axis=0))
+    at_least = np.minimum(latest_last, span[1]) - global_years[counted, None]
+    variables = {
+        "peak_offset": variable("cell", median_offset, "Local minus global peak year, median of the models", "year"),
+        "no_peak": variable("cell", no_peak.astype(np.int8), "1 where half or more of the models have no peak"),
         "rising_share": variable("cell", 100 * share_rising, "Models still warming in the last year", "percent"),
         "local_peak_year": variable(
-            "cell", mean_and_spread(years)[0], "Year of peak warming, where there is one", "year"
+            "cell",
+            np.where(no_peak, np.nan, np.median(latest_last, axis=0)),
+            "Year of peak warming, median of the models",
+            "year",
         ),
         "global_warming": variable(("model", "year"), warming, "Global warming, smoothed", "K"),
         "global_peak_year": variable("model", global_years, "Year of peak global warming", "year"),
@@ -137,6 +148,6 @@ def peaks(settings: Settings, files: Files) -> xr.Dataset:
             "The share of the area that is warmest in the last year; of the models that peak, if any does.",
         ),
     }
-    variables["agreeing_area"] = agreeing_area(variables, "peak_offset", area)
+    variables["agreeing_area"] = agreeing_area(mapped("offset", at_least, "", "year"), "offset", area)
     coordinates = experiment.grid.coordinates() | year_coordinate(span) | {"model": experiment.models}
     return xr.Dataset(variables, coordinates, describe(experiment, scenario, "peak_offset no_peak rising_share"))

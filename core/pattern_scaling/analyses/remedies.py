@@ -173,7 +173,7 @@ def remedies(settings: Settings, files: Files) -> xr.Dataset:
             floors[target],
             "Variability floor",
             "K",
-            "What an emulator that knew the forced response exactly would still miss. A red-noise estimate, likely low.",
+            "What even the exact forced response would miss. A red-noise estimate, good to about a fifth.",
         ),
     }
     attrs = describe(

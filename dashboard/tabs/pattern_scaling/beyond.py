@@ -17,6 +17,14 @@ from dashboard.views import Sheet
 GRAB_YEARS = 6  # a click this near a point of the path moves it, and a farther one adds a point
 
 
+INGREDIENTS = {
+    "slow": "Slow warming is a second predictor that trails the global mean.",
+    "contrast": "Land minus sea warming is a further predictor.",
+    "uptake": "The heat that enters the ocean is a second predictor.",
+    "shrink": "Shrinkage pulls a noisy pattern toward the other models'.",
+}
+
+
 def _remedy_name(remedy: str) -> str:
     """Starred if it needs more of the target than its global warming."""
     return REMEDIES.get(remedy, "Plain scaling") + "*" * ("contrast" in remedy or "uptake" in remedy)
@@ -50,7 +58,12 @@ def draw_remedies(result: xr.Dataset, settings: Settings) -> Sheet:
         "change_map",
         f"Where it helps and harms: {names[shown].lower()}",
         scale=centred("Change in the size of the error (K)", result.change_map),
-        caption=f"Blue: better than plain scaling. Red: worse. All years of {target} ({result.models}).",
+        caption=" ".join(
+            [
+                "Blue: better than plain scaling. Red: worse.",
+                *(INGREDIENTS[part] for part in result.shown_remedy.split("-")),
+            ]
+        ),
     )
 
     def choose(row: int, at: int) -> dict[str, Any]:
@@ -63,7 +76,7 @@ def draw_remedies(result: xr.Dataset, settings: Settings) -> Sheet:
             categories([scenario_label(name) for name in targets], "Target"),
             categories(names[1:], "Remedy", reverse=True),
             Scale("Change in error (%)", -30, 30),
-            "{:+.0f}",
+            "{:+z.0f}",
             (shown - 1, column),
             choose,
             caption=caption,
@@ -105,11 +118,11 @@ def draw_path(result: xr.Dataset, settings: Settings) -> Sheet:
         "Click to draw a path of global warming",
         [
             Line(result.run_year, scenarios, colour=GREY, width=1.2),
-            Text(result.run_year.values[ends], scenarios[range(len(ends)), ends], labels, GREY, "right"),
+            Text(result.run_year.values[ends] + 3, scenarios[range(len(ends)), ends], labels, GREY, "left"),
             Line(year, result.global_warming, "Your path", INK, 2.5),
             Points(points[0], points[1], colour=INK, size=9),
         ],
-        YEAR,
+        Axis("Year", (min(points[0, 0], int(result.run_year[0])) - 3, max(last, int(result.run_year[-1])) + 20)),
         Axis(
             f"Global warming {since}",
             (min(0, points[1].min() - 0.5), np.ceil(max(np.nanmax(scenarios), points[1].max()) + 0.3)),
@@ -165,7 +178,7 @@ def draw_path(result: xr.Dataset, settings: Settings) -> Sheet:
         )
         if np.isfinite(result[name].values).any()
     ]
-    finding = f"{result.place} reaches {float(result.highest_local):.1f} K above {result.baseline} and ends at {local[-1]:.1f} K; "
+    finding = f"{result.place} reaches {local.max():.1f} K above {result.baseline} and ends at {local[-1]:.1f} K; "
     finding += (
         f"for the most similar scenario, {result.similar_scenario}, such an emulation is off by {error:.2f} K there."
         if np.isfinite(error)

@@ -21,7 +21,7 @@ PANELS = {
         "Pattern error",
         "It grows with the target's warming, and with the noise in a weak predictor's pattern.",
     ),
-    "timeseries": ("Time-series error", "It depends on the target alone. Note the finer colour scale."),
+    "timeseries": ("Time-series error", "It depends on the target alone. This panel has a colour scale of its own."),
 }
 
 
@@ -38,7 +38,7 @@ def draw_matrix(result: xr.Dataset, settings: Settings) -> Sheet:
         return {"predictor": rows[row], "target": targets[column]}
 
     def panel(name: str) -> Chart:
-        limit = round_limit(result.timeseries, 1) if name == "timeseries" else largest
+        limit = round_limit(2 * result.timeseries, 1) if name == "timeseries" else largest
         scale = Scale("Share (%)", 0, 100, "viridis") if name == "share" else Scale("Mean size (K)", 0, limit, "amount")
         return matrix(
             PANELS[name][0],
@@ -94,7 +94,8 @@ def draw_sets(result: xr.Dataset, settings: Settings) -> Sheet:
         ],
         Axis("Total error, mean size (K)"),
         categories([titles[index] + "*" * sees[index] for index in order], reverse=True),
-        caption="A fit that includes the target is no fair test. Whiskers: one standard deviation between models.",
+        caption="A fit that includes the target is no fair test."
+        + " Whiskers: one standard deviation between models." * bool(np.isfinite(spread).any()),
         variables=["total", "total_spread", "pattern", "sees_target"],
     )
     scale = centred(f"Error in warming since {result.baseline}, {result.period} (K)", result.total_map)

@@ -57,10 +57,20 @@ def draw_maps(result: xr.Dataset, settings: Settings) -> Sheet:
         caption=f"Emulation minus climate model ({result.models}). Red: the emulation is too warm. Blue: too cold.",
     )
     parts = [
-        result_map(result, f"{kind}_map", f"{title}, {result.period}", scale=scale, caption=caption)
-        for kind, title, caption in (
-            ("pattern", "Pattern error", "The part due to borrowing the pattern. A better predictor shrinks it."),
-            ("timeseries", "Time-series error", "What the target's own pattern leaves, on the same colour scale."),
+        result_map(result, f"{kind}_map", f"{title}, {result.period}", scale=colours, caption=caption)
+        for kind, title, colours, caption in (
+            (
+                "pattern",
+                "Pattern error",
+                scale,
+                "The part due to borrowing the pattern. A better predictor shrinks it.",
+            ),
+            (
+                "timeseries",
+                "Time-series error",
+                centred(scale.label, result.timeseries_map),
+                "What the target's own pattern leaves. This map has a colour scale of its own.",
+            ),
         )
     ]
     figures = [total, _through_time(result, "Error through time", width="narrow"), *parts]

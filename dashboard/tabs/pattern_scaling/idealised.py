@@ -20,7 +20,7 @@ FINDINGS = {  # by whether the sensitivity and the shape differ
 
 def draw(result: xr.Dataset, settings: Settings) -> Sheet:
     year, warming = result.year, result.global_warming
-    local = Axis(f"Local warming since {result.baseline} (K)", (0, 4.2))
+    local = Axis(f"Local warming since {result.baseline} (K)", (0.4, 3.1))
     series = Chart(
         "An imaginary place in an overshoot",
         [
@@ -54,7 +54,7 @@ def draw(result: xr.Dataset, settings: Settings) -> Sheet:
         "The errors",
         [Rule(y=0, dash="solid"), *lines],
         YEAR,
-        Axis("Emulated minus true warming (K)", (-1.3, 2.3)),
+        Axis("Emulated minus true warming (K)", (-1.3, 1.3)),
         caption="In each year the pattern and time-series errors add up to the total.",
         variables=[f"{kind}_by_year" for kind in ERRORS],
         width="narrow",

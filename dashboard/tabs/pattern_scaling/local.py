@@ -7,7 +7,7 @@ from core.pattern_scaling import Settings
 from core.pattern_scaling.ensemble import scenario_label
 from dashboard.plots.chart import DASHES, Axis, Chart, Layer, Line, Points, Rule
 from dashboard.plots.colours import BLUE, GOLD, GREEN, GREY, INK, RED, Scale
-from dashboard.plots.kinds import YEAR
+from dashboard.plots.kinds import YEAR, categories
 from dashboard.tabs.pattern_scaling.parts import centred, pair_name, place_marks, place_picker, result_map
 from dashboard.views import Sheet
 
@@ -65,7 +65,20 @@ def draw_place(result: xr.Dataset, settings: Settings) -> Sheet:
         Axis(f"Local warming {since}"),
         caption="A dot for each smoothed year. A hook or a loop is time-series error; a wrong tilt is pattern error.",
         variables=["global_warming", "local_warming", "emulated"],
-        width="wide",
+    )
+    slopes, models = result.slope_by_model.values, result.model.values
+    by_model = Chart(
+        "The slope in each model",
+        [
+            Rule(x=[0, 1]),
+            *[Points(slopes[:, 0], range(len(models)), "Predictor", GREEN, "square", hover={"Model": models})]
+            * borrowed,
+            Points(slopes[:, 1], range(len(models)), "Target", INK, hover={"Model": models}),
+        ],
+        Axis("Local warming per degree of global warming (K/K)"),
+        categories(models, reverse=True),
+        caption="The gap between a model's two slopes makes its pattern error. Gaps of opposite sign hide in a mean.",
+        variables=["slope_by_model"],
     )
     finding = (
         f"{result.place} {_peak(result.local_peak)} and the globe {_peak(result.global_peak)}; "
@@ -73,9 +86,12 @@ def draw_place(result: xr.Dataset, settings: Settings) -> Sheet:
         else f"{result.place} warms to the end, as the globe does; "
     )
     slope, error = float(result.predictor_slope), float(result.local_error)
-    finding += f"a slope of {slope:.2f} misses its warming by {error:.2f} K on average."
+    if len(models) > 1:
+        finding += f"each model's emulation of it is off by {error:.2f} K on average."
+    else:
+        finding += f"an emulation with a slope of {slope:z.2f} is off by {error:.2f} K on average."
     numbers = ("local_error", "predictor_slope", "target_slope", "local_range")
-    return Sheet(finding, numbers, [series, picker, regression])
+    return Sheet(finding, numbers, [series, picker, regression, by_model])
 
 
 def draw_peaks(result: xr.Dataset, settings: Settings) -> Sheet:
@@ -87,9 +103,10 @@ def draw_peaks(result: xr.Dataset, settings: Settings) -> Sheet:
         f"Local minus global year of peak warming, {scenario}",
         scale=Scale("Years after the global peak", -25, 25, "late-early"),
         stipple=result.no_peak.values,
-        stipple_label=f"No peak by {years[-1]}" + " in most models" * several,
-        variables=["peak_offset", "peak_offset_spread", "no_peak", "local_peak_year"],
-        caption="Orange peaks early and purple late. Pattern scaling would give zero wherever the slope is positive.",
+        stipple_label=f"No peak by {years[-1]}" + " in half or more of the models" * several,
+        variables=["peak_offset", "no_peak"],
+        caption="Orange peaks early and purple late; an emulation turns with the globe everywhere."
+        + " Median of the models that peak." * several,
         width="wide",
     )
     tops = result.global_peak_year.values[peaking], curves[peaking].max(axis=1)
@@ -113,7 +130,15 @@ def draw_peaks(result: xr.Dataset, settings: Settings) -> Sheet:
         "Where warming has not stopped",
         scale=Scale(f"Models that are warmest in {years[-1]} (%)", 0, 100, "amount"),
         caption="Of the models whose globe peaks, if any does.",
-        width="wide",
+    )
+    when = result_map(
+        result,
+        "local_peak_year",
+        "Year of peak warming",
+        scale=Scale("Year", float(years[-1] - 60), float(years[-1]), "viridis"),
+        stipple=result.no_peak.values,
+        stipple_label="No peak",
+        caption="The median of the same models.",
     )
     area = f"{float(result.rising_area):.0f}% of the area"
     finding = f"Under {scenario} the globe has no peak by {years[-1]}, and {area} is warmest in that year."
@@ -124,4 +149,4 @@ def draw_peaks(result: xr.Dataset, settings: Settings) -> Sheet:
             f"{float(result.typical_offset):.0f} years earlier or later, and {area} not at all."
         )
     numbers = ("global_peak", "typical_offset", "rising_area", "agreeing_area" if several else "peaking_models")
-    return Sheet(finding, numbers, [offsets, globe, *[rising] * several])
+    return Sheet(finding, numbers, [offsets, globe, *[when, rising] * several])

@@ -31,7 +31,7 @@ def cells_of(result: xr.Dataset) -> Cells:
 
 
 def centred(label: str, values: Any, centre: float = 0, **style: Any) -> Scale:
-    limit = round_limit(np.asarray(values) - centre, 0.95)
+    limit = round_limit(np.asarray(values) - centre, 0.97)
     return Scale(label, centre - limit, centre + limit, **style)
 
 

@@ -1,0 +1,143 @@
+"""Every view draws, every click means something, and no valid setting gives anything but a result or a message."""
+
+import tomllib
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import settings as trying
+from hypothesis import strategies as st
+
+from core.claims import NOT_REPRODUCED, NOT_TESTABLE, REPRODUCED, judge
+from core.errors import ClimLensError
+from core.files import NO_FILES
+from core.netcdf import to_netcdf_bytes
+from core.paths import ASSETS
+from core.pattern_scaling import STUDY, Settings
+from core.pattern_scaling.settings import REMEDIES
+from core.results import headline
+from dashboard.plots.maps import projection
+from dashboard.tabs.pattern_scaling import TAB
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+VIEWS = {view.name: view for view in TAB.views}
+DOWNLOADED = pytest.mark.downloads
+SCENARIO = st.sampled_from(["historical", "ssp126", "ssp585"])
+
+
+def drawn(name, settings):
+    result = VIEWS[name].analysis(settings)
+    sheet = VIEWS[name].draw(result, settings)
+    assert "nan" not in sheet.finding.split() and set(sheet.numbers) <= set(headline(result))
+    assert {name for figure in sheet.figures for name in figure.variables} | set(result.table.split()) <= set(result)
+    return result, sheet
+
+
+@pytest.mark.parametrize("name", VIEWS)
+@pytest.mark.parametrize("data", ["ipsl", "simulated", pytest.param("atlas", marks=DOWNLOADED)])
+def test_each_view_draws_and_saves(data, name):
+    result, sheet = drawn(name, Settings(data=data, pseudo_models=2))
+    assert sheet.figures and len(to_netcdf_bytes(result)) < 1_500_000
+    assert result.data_kind == ("simulated" if data == "simulated" or name == "idea" else "real")
+
+
+@DOWNLOADED
+@pytest.mark.parametrize("name", ["patterns", "matrix"])
+def test_published_patterns_draw(name):
+    assert "without smoothing" in drawn(name, Settings(data="peeps"))[0].notes
+
+
+def either_end(name):
+    return st.sampled_from([*Settings.control(name).bounds, Settings.model_fields[name].default])
+
+
+@trying(max_examples=150)
+@given(
+    st.sampled_from(list(VIEWS)),
+    st.fixed_dictionaries(
+        {},
+        optional={
+            "predictor": st.lists(SCENARIO, min_size=1).map(tuple),
+            "target": SCENARIO,
+            "peak_scenario": SCENARIO,
+            "window": st.integers(5, 90),
+            "baseline": st.integers(1, 90),
+            "period": st.tuples(st.integers(1800, 2110), st.integers(0, 200)).map(lambda p: (p[0], sum(p))),
+            "place": st.sampled_from(["arctic", "europe", "CAR", "SOO", "90N 0E", "0S 360W", "<b>"]),
+            "path": st.dictionaries(st.integers(1850, 2300), st.floats(-2, 12), min_size=2).map(
+                lambda d: tuple(d.items())
+            ),
+            "remedy": st.sampled_from(list(REMEDIES)),
+        }
+        | {name: st.booleans() for name in ("intercept", "land_only")}
+        | {
+            name: st.sampled_from(list(Settings.control(name).choices))
+            for name in ("smooth", "relative_to", "weighting")
+        }
+        | {name: either_end(name) for name in ("robustness", "members", "lag", "sensitivity", "peak_shift")},
+    ),
+)
+def test_any_settings_give_a_result_or_a_message(name, changes):
+    settings = Settings(data="ipsl", **changes)
+    assert "ssp126" in STUDY.options(settings, NO_FILES).choices["target"]
+    try:
+        drawn(name, settings)
+    except ClimLensError as error:
+        assert str(error).startswith("Setting '")
+
+
+def test_clicks_change_the_settings():
+    settings = Settings(data="ipsl")
+    assert drawn("matrix", settings)[1].figures[0].on_click(1.2, 1.9) == {"predictor": ("ssp585",), "target": "ssp126"}
+    change = drawn("local", settings)[1].figures[1].on_click(*map(float, projection(None).forward(-35, 50)))
+    assert change == {"place": "49.5N 36W"}
+    assert change["place"] in STUDY.options(settings.replace(**change), NO_FILES).choices["place"]
+    click = drawn("path", settings)[1].figures[0].on_click
+    assert dict(click(2062.3, 3.004)["path"]) == dict(settings.path) | {2060: 3}
+    assert dict(settings.replace(**click(2050.2, 99)).path) == dict(settings.path) | {2050: 12}
+
+
+@DOWNLOADED
+@pytest.mark.parametrize("preset", STUDY.presets)
+def test_presets_run(preset):
+    assert np.isfinite(drawn("local", Settings(pseudo_models=2, **STUDY.presets[preset]))[0].local_error)
+
+
+@DOWNLOADED
+def test_the_scorecard_reports_failures_and_never_credits_the_simulation():
+    rows = [judge(STUDY.name, claim) for claim in STUDY.claims]
+    assert {row["verdict"] for row in rows} == {REPRODUCED, NOT_REPRODUCED, NOT_TESTABLE}
+    assert all((row["verdict"] == NOT_TESTABLE) == row["data"].startswith("simulated") for row in rows)
+    assert next(row["verdict"] for row in rows if row["paper"] == "around 20%") == NOT_REPRODUCED
+
+
+def lesson_numbers(name, data):
+    """The scalars of each step, having checked that its text can be filled from them."""
+    numbers = []
+    for step in tomllib.loads((ASSETS / "lessons" / f"pattern-scaling-{name}.toml").read_text(encoding="utf-8"))[
+        "step"
+    ]:
+        result, _ = drawn(step["view"], Settings(**{"data": data} | step.get("settings", {})))
+        numbers.append(headline(result))
+        assert "nan" not in step["outcome"].format(**numbers[-1]).split()
+    return numbers
+
+
+@pytest.mark.parametrize("data", ["ipsl", pytest.param("atlas", marks=DOWNLOADED)])
+def test_the_lessons_tell_the_truth(data):
+    slope_only, timing_only, shape, upward, downward = lesson_numbers("two-errors", data)
+    assert slope_only["timeseries_error"] == timing_only["pattern_error"] == 0
+    assert shape["land_slope"] > 1 > shape["sea_slope"]
+    assert upward["pattern_share"] > 80 and downward["total_error"] < upward["total_error"] / 3
+
+    pairs, own, sets, single, many, remedy = lesson_numbers("choosing", data)
+    assert own["predictor_slope"] != own["target_slope"] and pairs["total_error"] > 5 * pairs["timeseries_error"]
+    assert sets["envelope_error"] < sets["all_others_error"] < sets["chosen_error"]
+    assert 0.1 < many["pattern_error"] < single["pattern_error"]
+    assert remedy["floor_error"] < remedy["remedy_error"]
+
+    peak, south, path, arctic = lesson_numbers("overshoot", data)
+    assert peak["typical_offset"] > 5 and peak["rising_area"] > 10
+    assert south["local_peak"] is None and south["global_peak"] < 2090
+    assert path["highest_local"] > 2.1 and path["final_local"] < path["highest_local"] < arctic["highest_local"]
+    assert arctic["local_error"] > path["local_error"]

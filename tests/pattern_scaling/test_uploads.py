@@ -1,0 +1,179 @@
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+from core.cache import SHARED
+from core.data.downloads import fetch
+from core.errors import ClimLensError, InputError
+from core.files import NO_FILES, File
+from core.netcdf import read_netcdf, to_netcdf_bytes
+from core.pattern_scaling import STUDY, Files, Settings, examples, local, matrix, peaks, remedies, run
+from core.pattern_scaling.ensemble import ar6_grid
+
+TOTAL = 0.478662  # MESMER's, for the first members
+ALONE = {"predictor": "rcp85", "target": "rcp85"}
+
+
+def ipsl_files(change=lambda dataset: dataset, label=""):
+    return [
+        File(label + name, to_netcdf_bytes(change(read_netcdf(content)))) for name, content in examples.runs().items()
+    ]
+
+
+def example_global():
+    return File(*next(iter(examples.global_mean().items())))
+
+
+def atlas_table(scenario, rate, years=range(2015, 2101), header=True):
+    """Monthly values in which region n warms n / 30 times as fast as `rate`, with a seasonal cycle."""
+    months = [(year, month) for year in years for month in range(1, 13)]
+    rows = [rate * (year - 2015) * np.arange(58) / 30 + np.cos(month) for year, month in months]
+    table = pd.DataFrame(rows, [f"{year}-{month:02}" for year, month in months], ar6_grid().regions).assign(world=99)
+    preamble = f"#Experiment: {scenario}\n#Model: Toy-1_r1i1p1f1\n#Units: degC\n" * header
+    return File(
+        f"CMIP6_Toy-1_{scenario}_r1i1p1f1.csv",
+        (preamble + table.to_csv(index_label="date", float_format="%.5f")).encode(),
+    )
+
+
+def test_the_examples_work_together_and_stay_private():
+    files = Files(**{item.name: [File(*pair) for pair in item.example().items()] for item in STUDY.inputs})
+    run(Settings(), Files(runs=ipsl_files()))
+    shared = len(SHARED)
+    result = run(Settings(window=50), files)
+    assert float(result.total_error) == approx(TOTAL, abs=1e-5)
+    assert result.data_kind == "yours" and len(SHARED) == shared
+    assert len(STUDY.readings(Settings(data="yours"), files)) == 4
+    assert list(STUDY.options(Settings(data="yours"), files).choices["target"]) == ["historical", "ssp126", "ssp585"]
+    assert STUDY.readings(Settings(data="yours"), NO_FILES) == []
+
+
+def test_layout_and_units_change_nothing():
+    def rearranged(dataset):
+        dataset = dataset.assign_coords(lon=dataset.lon.copy(data=(dataset.lon + 180) % 360 - 180)).sortby("lon")
+        return dataset.isel(lat=slice(None, None, -1)).assign(tas=lambda d: (d.tas - 273.15).assign_attrs(units="degC"))
+
+    assert float(run(Settings(), Files(runs=ipsl_files(rearranged))).total_error) == approx(TOTAL, abs=1e-5)
+
+
+def test_a_region_needs_a_global_mean_and_then_matches_the_globe():
+    regional = ipsl_files(lambda dataset: dataset.sel(lat=slice(30, 80), lon=slice(0, 60)))
+    with pytest.raises(InputError, match="only part of the globe"):
+        run(Settings(), Files(runs=regional))
+    settings = Settings(place="49.5N 18E")
+    part, whole = (
+        local(settings, Files(runs=regional, global_mean=example_global())),
+        local(settings, Files(runs=ipsl_files())),
+    )
+    assert part.emulated.values == approx(whole.emulated.values, abs=1e-4)
+    with pytest.raises(ClimLensError, match="no data in 40S 150E"):
+        local(Settings(place="40S 150E"), Files(runs=regional, global_mean=example_global()))
+
+
+def test_masked_cells_are_left_out_of_every_analysis():
+    def masked(dataset):
+        dataset.tas[3, 0, :5] = np.nan
+        return dataset
+
+    files = Files(runs=ipsl_files(masked))
+    result = run(Settings(), files)
+    assert result.total_map.isnull().sum() == 5 and float(result.total_error) == approx(TOTAL, abs=0.002)
+    assert peaks(Settings(), files).no_peak[:5].sum() == 0
+    assert remedies(Settings(), files).error.notnull().all()
+
+
+def test_models_on_different_grids_and_years_are_scored_on_their_own():
+    other = ipsl_files(lambda d: d.isel(lon=slice(None, None, 2), time=slice(-1)).assign_attrs(source_id="Coarse"), "b")
+    both = run(Settings(), Files(runs=ipsl_files() + other[1:]))
+    assert both.total_by_model.values == approx(
+        [float(run(Settings(), Files(runs=other)).total_error), TOTAL], abs=1e-5
+    )
+    assert (both.sizes["cell"], both.period) == (200, "2069–2099")
+    assert matrix(Settings(), Files(runs=ipsl_files() + other[1:])).target.values.tolist() == ["ssp126", "ssp585"]
+
+
+def test_a_short_member_is_left_out_with_a_note():
+    short = ipsl_files(lambda d: d.isel(time=slice(40)).assign_attrs(variant_label="r2i1p1f1"), "b")[2]
+    result = run(Settings(), Files(runs=[*ipsl_files(), short]))
+    assert float(result.total_error) == approx(TOTAL, abs=1e-5) and "much shorter" in result.notes
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda d: d.isel(time=slice(30)), "needs 50 years"),
+        (lambda d: d.drop_isel(time=40), "is missing"),
+        (lambda d: d.assign(tas=d.tas.copy(data=0 * d.tas.values + 280)), "does not change"),
+        (
+            lambda d: d.rename(tas="pr").assign(pr=lambda p: p.pr.drop_attrs(deep=False).assign_attrs(units="mm")),
+            "temperature",
+        ),
+    ],
+)
+def test_unusable_runs_are_refused_with_their_cause(change, cause):
+    with pytest.raises(ClimLensError, match=cause):
+        run(Settings(), Files(runs=ipsl_files(change)))
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_an_atlas_table_gives_its_known_slope(header):
+    files = Files(runs=[atlas_table("ssp126", 0.01, header=header), atlas_table("ssp585", 0.04, header=header)])
+    result = local(Settings(place="WCE"), files)
+    assert float(result.predictor_slope) == approx(17 / (ar6_grid().area @ np.arange(58)), abs=1e-4)
+    assert result.local_error < 1e-3 and result.models == "Toy-1"
+
+
+@given(st.integers(0, 9000), st.integers(0, 40), st.binary(max_size=6))
+def test_a_damaged_table_gives_a_result_or_a_message(at, length, inserted):
+    table = atlas_table("rcp85", 0.03, range(2015, 2021))
+    damaged = File(table.name, table.content[:at] + inserted + table.content[at + length :])
+    try:
+        assert np.isfinite(run(Settings(window=5, baseline=2, **ALONE), Files(runs=damaged)).total_error)
+    except ClimLensError as error:
+        assert str(error)
+
+
+@pytest.mark.downloads
+def test_uploaded_atlas_tables_equal_the_catalogue():
+    paths = [path for name, path in (fetch("atlas") | fetch("atlas-historical")).items() if "_CESM2_" in name]
+    settings = Settings(relative_to="preindustrial", model="CESM2")
+    ours = matrix(settings, Files(runs=paths))
+    xr.testing.assert_allclose(ours.total, matrix(settings).total, atol=1e-6)
+    assert "1901" in ours.notes
+
+
+def test_monthly_files_give_the_annual_answer(samples):
+    monthly = next((samples / "netcdf" / "mesmer").glob("*.nc"))
+    assert float(run(Settings(), Files(runs=[monthly, ipsl_files()[2]])).total_error) == approx(TOTAL, abs=1e-5)
+
+
+def test_every_sample_works_or_is_refused_with_its_cause(samples):
+    causes = {
+        "tas_mon_IPSL": "'rcp85' is not in this data, which has ssp126",
+        "E1_north_america": "only part of the globe",
+        "tas_Amon_HadGEM2-ES_rcp85_r1i1p1_2099": "1 whole year up to 2100",
+        "tas_Amon_HadGEM2-ES": "only part of the globe",
+        "tasmax_day": "1 whole year",
+        "": "0 whole years",
+    }
+    paths = sorted(samples.rglob("*.nc"))
+    assert len(paths) > 10
+    for path in paths:
+        with pytest.raises(
+            ClimLensError, match=next(why for name, why in causes.items() if path.name.startswith(name))
+        ):
+            run(Settings(**ALONE), Files(runs=path))
+
+
+def test_regional_samples_work_with_a_global_mean(samples):
+    warming = File(
+        "global.csv", pd.Series(np.linspace(0, 4, 300), range(1850, 2150), name="T").to_csv(index_label="year").encode()
+    )
+    split = run(Settings(**ALONE), Files(runs=(samples / "netcdf" / "roocs").glob("*HadGEM2-ES*"), global_mean=warming))
+    assert split.year.values[[0, -1]].tolist() == [2006, 2100] and split.total_error > 0
+    america = run(Settings(predictor="E1", target="E1"), Files(runs=samples / "netcdf" / "iris", global_mean=warming))
+    assert america.sizes["cell"] == 37 * 49 and america.total_error > 0
