@@ -36,9 +36,6 @@ class Problem:
         """For each test year, the years that may be learned from: all but itself and `gap` on each side."""
         return np.abs(self.years - self.years[:, None]) > gap
 
-    def allows(self, gap: int) -> bool:
-        return bool(self.usable(gap).sum(axis=1).min() >= FEWEST_TRAINING_YEARS)
-
 
 class Design(NamedTuple):
     hidden: int = 4

@@ -105,7 +105,11 @@ class Experiment:
         return (self.years >= first) & (self.years <= last)
 
     def allows(self, gap: int) -> bool:
-        return Problem(self.years, self.inputs, self.observed).allows(gap)
+        """Whether enough years remain to learn from with `gap` withheld on each side of any test year."""
+        withheld = np.searchsorted(self.years, self.years + gap, "right") - np.searchsorted(
+            self.years, self.years - gap
+        )
+        return bool(len(self.years) - withheld.max() >= ensemble.FEWEST_TRAINING_YEARS)
 
     def work(self) -> float:
         """The cost of fitting this once, as a multiple of the paper's ensemble."""

@@ -14,7 +14,7 @@ from core.kernels import kernel
 VALIDATION_SHARE = 0.1
 FIRST_DAMPING, LEAST_DAMPING, MOST_DAMPING = 1e-3, 1e-7, 1e10
 PATIENCE = 6  # accepted steps without a new least validation error
-MOST_STEPS = 200
+MOST_STEPS = 100  # far fewer are usual; this bounds the time for a target without noise
 LANES = 16  # years are padded to whole vectors
 TILE = 4  # the normal equations are summed in squares of this side, which stay in registers
 

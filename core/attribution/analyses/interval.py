@@ -90,12 +90,14 @@ def warming(settings: Settings, files: Files) -> xr.Dataset:
     estimates = {name: estimate.against(baseline) for name, estimate in estimates.items()}
     rows = {name: estimate.over(period).interval().tolist() for name, estimate in estimates.items()}
     first, last = years[period][[0, -1]]
+    zero = "{}–{}".format(*years[baseline][[0, -1]]) if baseline.any() else ""
+    against = f" against {zero}" if zero else ""
 
     variables: Variables = parts.scores(experiment)
     bound = "The 90% interval reflects internal variability only, not errors in the forcing or the record."
     low, best, high = rows["Networks"]
     variables |= {
-        "attributed": quantity(experiment, best, f"Attributed, {first}–{last}", "By the networks."),
+        "attributed": quantity(experiment, best, f"Attributed, {first}–{last}{against}", "By the networks."),
         "low": quantity(experiment, low, "5% bound", bound),
         "high": quantity(experiment, high, "95% bound", bound),
         "linear_attributed": quantity(experiment, rows["Regression"][1], "By regression", "On the same inputs."),
@@ -116,17 +118,19 @@ def warming(settings: Settings, files: Files) -> xr.Dataset:
             variables["warming_index"] = curve(experiment, index, published.WARMING_INDEX)
         except MissingData as reason:
             notes.append(str(reason))
+        if settings.record == "hadcrut4":
+            notes.append("The published estimates rest on newer records, which warm more than HadCRUT4: try HadCRUT5.")
     elif settings.data == "built-in":
         notes.append("The downloaded data adds the published attributions.")
     for name, values in zip(("method_low", "method_best", "method_high"), np.array([*rows.values()]).T, strict=True):
-        variables[name] = variable("method", values, f"The {name[7:]} estimate over the period", experiment.label.units)
+        variables[name] = variable("approach", values, f"The {name[7:]} estimate over the period", experiment.label.units)
     return parts.result(
         experiment,
         variables,
         "method_low method_best method_high",
-        {"method": texts("method", rows, "Method")},
+        {"approach": texts("approach", rows, "Method")},
         notes,
         what_if=parts.what_if(experiment),
         period=f"{first}–{last}",
-        baseline="{}–{}".format(*years[baseline][[0, -1]]) if baseline.any() else "",
+        baseline=zero,
     )

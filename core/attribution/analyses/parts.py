@@ -11,6 +11,7 @@ from core.attribution.ensemble import check_affordable
 from core.attribution.experiment import Experiment
 from core.attribution.series import is_index
 from core.attribution.settings import NO_WHAT_IF, Settings
+from core.data.wording import spans
 from core.files import Files
 from core.results import number, variable
 from core.stats.skill import correlation, rmse, slope
@@ -132,7 +133,7 @@ def what_if(experiment: Experiment) -> str:
 
 def _notes(experiment: Experiment) -> list[str]:
     settings, years = experiment.settings, experiment.years
-    missing = years[-1] - years[0] + 1 - len(years)
+    missing = np.setdiff1d(np.arange(years[0], years[-1]), years)
     asked = settings.years or (years[0], years[-1])
     notes = {
         "An input correlates with the target at over 0.98. Check that it is not the target in another form.": (
@@ -145,7 +146,7 @@ def _notes(experiment: Experiment) -> list[str]:
         "The AMO is itself a sea temperature, so what it adds to a fit of temperature is partly circular.": (
             settings.data == "downloaded" and "amo" in experiment.table and experiment.roles.target == "temperature"
         ),
-        f"{missing} years lack a value in some series and are left out.": missing > 0,
+        f"Years that lack a value in some series are left out: {spans(missing)}.": missing.size > 0,
         f"Of the years asked for, the series cover {years[0]} to {years[-1]}.": asked != (years[0], years[-1]),
         f"The record is too short to withhold {settings.gap} years on each side.": not experiment.allows(settings.gap),
     }

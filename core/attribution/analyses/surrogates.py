@@ -53,9 +53,11 @@ def rank_p(values: FloatArray) -> float:
 
 @analysis
 def amo(settings: Settings, files: Files) -> xr.Dataset:
-    """Fig. 6, the AMO from the forcings with sulphates fixed, tested against surrogates. A table keeps its target."""
-    as_in_paper = {} if settings.data == "yours" else {"target": "amo", "inputs": None}
-    experiment = parts.unaltered(settings, files, fits=2, fix=None, **as_in_paper)
+    """Fig. 6, the AMO from the forcings with sulphates fixed, tested against surrogates. A table keeps its roles."""
+    if settings.data == "yours":
+        experiment = parts.unaltered(settings, files, fits=2, fix=settings.fix or None)
+    else:
+        experiment = parts.unaltered(settings, files, fits=2, fix=None, target="amo", inputs=None)
     design = experiment.design._replace(members=min(MEMBERS, settings.members))
     check_affordable(2 * experiment.work() + (settings.surrogates + 1) * work(experiment.first_problem, design))
     found = describe(experiment)

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from core.attribution import Settings
-from dashboard.plots.chart import DASHES, Axis, Chart, Layer, Line, Rule
+from dashboard.plots.chart import DASHES, Axis, Chart, Layer, Line, Rule, Width
 from dashboard.plots.colours import BLUE, GREEN, GREY, INK, RED
 from dashboard.plots.kinds import bars, categories
 from dashboard.tabs.attribution import parts
@@ -23,9 +23,9 @@ def _by_input(result: xr.Dataset, name: str, label: str = "{}") -> list[Layer]:
     ]
 
 
-def _effects(result: xr.Dataset, title: str, caption: str) -> Chart:
+def _effects(result: xr.Dataset, title: str, caption: str, width: Width) -> Chart:
     layers = [Rule(y=[0]), *_by_input(result, "effect")]
-    return parts.history(result, title, layers, "Effect", caption=caption, variables=["effect"], width="narrow")
+    return parts.history(result, title, layers, "Effect", caption=caption, variables=["effect"], width=width)
 
 
 def draw_agents(result: xr.Dataset, settings: Settings) -> Sheet:
@@ -62,7 +62,7 @@ def draw_agents(result: xr.Dataset, settings: Settings) -> Sheet:
     blurred = (
         "; they change so nearly in step that the division is uncertain." if result.least_correlation > 0.8 else "."
     )
-    effects = _effects(result, "The effect of each", "Above zero an agent warms; below it, it cools.")
+    effects = _effects(result, "The effect of each", "Above zero an agent warms; below it, it cools.", "narrow")
     return Sheet(
         finding + blurred,
         ["total", "sum_of_agents", "greatest_cooling", "least_correlation"],
@@ -129,14 +129,18 @@ def draw_indices(result: xr.Dataset, settings: Settings) -> Sheet:
         caption=f"One fit, not two. RMSE {amount(result.input_rmse, '.3f')} leave-one-out, and"
         f" {amount(result.input_gap_rmse, '.3f')} with {settings.gap} years withheld each side.",
         variables=["observed", "as_input", "as_input_fixed"],
-        width="wide",
     )
     finding = f"The indices take the error from {amount(result.forced_rmse, '.3f')} to {amount(result.rmse, '.3f')}"
     most = result.input_title.values[result.fixed_rmse.values.argmax()]
     return Sheet(
         finding + (f", and the fit leans most on {most}." if result.input.size > 1 else f", with {most} alone."),
         ["forced_rmse", "r", "rmse", "gap_rmse"],
-        [main, by_index, direct, _effects(result, "The effect of each", "What each index adds to the two-stage fit.")],
+        [
+            main,
+            by_index,
+            direct,
+            _effects(result, "The effect of each", "What each index adds to the two-stage fit.", "half"),
+        ],
     )
 
 
@@ -175,12 +179,13 @@ def draw_amo(result: xr.Dataset, settings: Settings) -> Sheet:
         f"How much of each fit is lost, though nothing drives a surrogate (p = {result.loss_p.item():.2f}).",
     )
     verdict = "the fit is better than chance" if result.p <= 0.05 else "the fit is no evidence of a cause"
+    subject = "Atlantic Multidecadal Oscillation (AMO)" if result.subject == "AMO" else result.observed.long_name
     return Sheet(
         f"The networks follow {result.subject} with R = {result.r.item():.2f}; {result.as_good.item()} of"
         f" {settings.surrogates} random series with its spectrum are followed as well: {verdict}.",
         ["r", "gap_r", "fixed_r", "p"],
         [
-            counterfactual_chart(result, f"{result.observed.long_name}, with {result.what_if}"),
+            counterfactual_chart(result, f"{subject}, with {result.what_if}"),
             fit,
             replace(inputs_chart(result), width="wide"),
             loss,

@@ -127,7 +127,7 @@ def draw_warming(result: xr.Dataset, settings: Settings) -> Sheet:
         ],
         width="wide",
     )
-    methods, at = result.method.values.tolist(), np.arange(result.method.size)
+    methods, at = result.approach.values.tolist(), np.arange(result.approach.size)
     low, best, high = (result[f"method_{part}"].values for part in ("low", "best", "high"))
     marks: list[Layer] = []
     for rows, colour in ((at[:1], BLUE), (at[1:2], GREEN), (at[2:], PURPLE)):

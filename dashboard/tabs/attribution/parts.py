@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from dashboard.plots.chart import Axis, Chart, Layer, Line, Points
+from dashboard.plots.chart import Axis, Chart, Layer, Line, Rects
 from dashboard.plots.colours import BLUE, BROWN, GOLD, GREEN, GREY, INK, PURPLE, RED, SKY
 from dashboard.plots.kinds import YEAR
 
@@ -52,15 +52,24 @@ def members(result: xr.Dataset, name: str, colour: str) -> Line:
     return Line(result.year, result[name].values[:20], colour=colour, width=1, alpha=0.16)
 
 
-def extrapolated(result: xr.Dataset) -> list[Layer]:
-    """Marks on the counterfactual where the networks were asked about something that they never saw."""
-    years, values, beyond = result.year.values, result.counterfactual.values, result.beyond_range.values == 1
-    unseen = (result.unseen.values == 1) & ~beyond
-    marks = [
-        Points(years[unseen], values[unseen], "Unseen mix of inputs", RED, size=4.5, hollow=True),
-        Points(years[beyond], values[beyond], "Input out of range", RED, "x", size=8),
+def steady_limits(result: xr.Dataset) -> tuple[float, float]:
+    """Room for the record and the means, in steps coarse enough to hold still. Stray members may leave the frame."""
+    record = result.observed.values
+    step = np.ptp(record) / 6
+    shown = np.concatenate([record, result.reconstructed.values, result.counterfactual.values])
+    below, above = np.ceil(np.array([record.min() - shown.min(), shown.max() - record.max()]) / step + 0.5)
+    return float(record.min() - below * step), float(record.max() + above * step)
+
+
+def extrapolated(result: xr.Dataset, limits: tuple[float, float]) -> list[Layer]:
+    """A strip along the foot of the plot, under the years in which the networks are asked about what they never saw."""
+    years, height = result.year.values, (limits[1] - limits[0]) / 45
+    unseen, beyond = years[result.unseen.values == 1], years[result.beyond_range.values == 1]
+    strips = [
+        Rects(unseen - 0.5, unseen + 0.5, limits[0], limits[0] + height, "Unseen mix of inputs", GOLD, 0.6),
+        Rects(beyond - 0.5, beyond + 0.5, limits[0], limits[0] + 2 * height, "Input out of range", BROWN),
     ]
-    return [mark for mark in marks if len(mark.x)]
+    return [strip for strip in strips if len(strip.left)]
 
 
 def history(result: xr.Dataset, title: str, layers: Sequence[Layer], name: str = "", **chart: Any) -> Chart:

@@ -13,18 +13,20 @@ from dashboard.views import Sheet
 
 
 def counterfactual_chart(result: xr.Dataset, title: str, label: str = "Counterfactual") -> Chart:
+    limits = parts.steady_limits(result)
     layers: list[Layer] = [parts.members(result, "member_reconstructed", BLUE)]
     if result.what_if:
         layers.append(parts.members(result, "member_counterfactual", RED))
     layers += [parts.observed(result), Line(result.year, result.reconstructed, "Networks", BLUE, 2.4)]
     if result.what_if:
-        layers += [Line(result.year, result.counterfactual, label, RED, 1.8), *parts.extrapolated(result)]
-    return parts.history(
-        result,
+        layers += [Line(result.year, result.counterfactual, label, RED, 2.4), *parts.extrapolated(result, limits)]
+    return Chart(
         title,
         layers,
-        caption="Each year comes from networks that never saw it. Faint lines are members: their spread is the chance"
-        " of training, not an uncertainty. In marked years the inputs are unlike any that the networks saw.",
+        YEAR,
+        Axis(parts.target_axis(result).label, limits),
+        caption="Each year comes from networks that never saw it. Faint lines are members, whose spread is the chance"
+        " of training and no uncertainty. A strip at the foot marks years of extrapolation.",
         variables=["observed", "reconstructed", "counterfactual", "unseen", "beyond_range"],
         width="wide",
     )
@@ -77,7 +79,7 @@ def score_table(result: xr.Dataset, settings: Settings) -> Table:
     return Table(
         "Skill on years not seen",
         {
-            "Withheld": ["The test year"] * 2 + [f"It and {settings.gap} each side"] * 2,
+            "Withheld": ["The test year"] * 2 + [f"The test year ± {settings.gap}"] * 2,
             "Model": ["Networks", "Regression"] * 2,
             "R": [result[f"{prefix}r"].item() for prefix in prefixes],
             parts.with_units("RMSE", result.rmse.units): errors,
@@ -93,9 +95,9 @@ def draw(result: xr.Dataset, settings: Settings) -> Sheet:
     if result.what_if:
         side = "lower" if result.attributed > 0 else "higher"
         finding = (
-            f"With {result.what_if}, {result.subject} in {result.period} is {amount(abs(result.attributed))} {side},"
-            f" and its trend since {result.trend_since} is {amount(result.counterfactual_trend)}"
-            f" against {amount(result.observed_trend)} on record."
+            f"With {result.what_if}, {result.subject} in {result.period} is {amount(abs(result.attributed))} {side}."
+            f" Its trend since {result.trend_since} is {amount(result.counterfactual_trend)}; the record's is"
+            f" {amount(result.observed_trend).removesuffix(' a decade')}."
         )
     else:
         finding = (

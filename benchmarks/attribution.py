@@ -1,0 +1,45 @@
+"""The attribution study's speed, on the built-in data."""
+
+from collections.abc import Iterator
+
+from benchmarks.attribution_peers import with_jax, with_scikit_learn
+from benchmarks.timing import Row, timed
+from core.attribution import Files, Settings, amo, run, warming
+from core.attribution.ensemble import Design, simulate, train_ensemble
+from core.attribution.experiment import Experiment
+from core.stats.skill import rmse
+
+SAMPLED_YEARS = slice(None, None, 4)
+
+
+def rows() -> Iterator[Row]:
+    settings = Settings(data="built-in")
+    problem = Experiment.of(settings, Files()).first_problem
+    count = settings.members * len(problem.years)
+
+    def ensemble_mean(seed: int) -> object:
+        return simulate(train_ensemble(problem, Design(seed=seed)), problem.inputs).mean(axis=0)
+
+    ours, error = timed(ensemble_mean), rmse(ensemble_mean(0), problem.target)
+    work = f"Train {count} networks (RMSE {error:.3f} K)"
+    jax = timed(lambda seed: with_jax(problem, Design(seed=seed)))
+    jax_error = rmse(with_jax(problem, Design()), problem.target)
+    yield Row(work, ours, 0.3, f"JAX, the same method, compiled (RMSE {jax_error:.3f} K)", jax)
+
+    sampled = len(problem.years[SAMPLED_YEARS])
+    part = timed(lambda seed: with_scikit_learn(problem, Design(seed=seed), SAMPLED_YEARS), repeats=1)
+    yield Row(work, ours, 0.3, f"scikit-learn, L-BFGS, scaled up from {sampled} networks", part.scaled(count / sampled))
+
+    def counterfactual(repeat: int) -> object:
+        experiment = Experiment.of(settings.replace(fix_from=1900 + repeat), Files())
+        return experiment.fitted().mean(experiment.changed)
+
+    yield Row("A counterfactual through the trained networks", timed(counterfactual, 21), 0.005)
+    what_if = timed(lambda repeat: run(settings.replace(fix_from=1900 + repeat)), 21)
+    yield Row("The same with its scores and extrapolation marks", what_if, 0.05)
+    retrained = timed(lambda seed: run(settings.replace(seed=seed + 1)))
+    yield Row(f"Retrain, with the withheld-years score: {2 * count} networks", retrained)
+    interval = timed(lambda repeat: warming(settings.replace(block=10 + repeat)))
+    yield Row("Bootstrap interval, 200 refitted histories", interval)
+    surrogates = timed(lambda seed: amo(Settings(data="simulated", seed=seed)), repeats=1)
+    yield Row("Surrogate test of the AMO, 39 series", surrogates)

@@ -1,0 +1,118 @@
+"""Where the answer is known: the simulated world, and identities."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial import Delaunay
+
+from core.attribution import Settings, amo, indices, response, run, warming
+from core.attribution.counterfactuals import beyond_range, outside_hull, stationary_cycle
+from core.attribution.resampling import block_resample, phase_randomised
+from core.attribution.simulated import SENSITIVITY
+from core.jobs import Job, running
+
+WORLD = Settings(data="simulated", members=3)
+
+
+def test_without_noise_the_effect_is_recovered():
+    result = run(WORLD.replace(noise=0))
+    assert result.data_kind == "simulated"
+    np.testing.assert_allclose(result.linear_effect, result.true_effect, atol=1e-9)
+    assert result.attributed.item() == pytest.approx(result.true_attributed.item(), abs=0.01)
+
+
+def test_the_learned_response_is_the_true_line():
+    result = response(WORLD.replace(noise=0)).sel(input="anth", point=slice(6, 34))
+    assert result.slope.item() == pytest.approx(SENSITIVITY)
+    np.testing.assert_allclose(result.response, result.linear_response, atol=0.01)
+
+
+def test_the_interval_covers_the_truth_as_often_as_it_says():
+    """Of 30 worlds a 90% interval misses more than 7 once in 130 tries; the members' own spread misses most."""
+    covered, by_members, widths, errors = [], [], [], []
+    for world in range(30):
+        settings = WORLD.replace(world=world)
+        result, members = warming(settings), run(settings)
+        covered.append((result.method_low <= result.true_attributed) & (result.true_attributed <= result.method_high))
+        widths.append((result.high - result.low).item())
+        errors.append((result.attributed - result.true_attributed).item())
+        effects = (members.member_reconstructed - members.member_counterfactual)[:, -10:].mean("year")
+        by_members.append(effects.min() <= members.true_attributed <= effects.max())
+    assert (np.sum(covered, axis=0) >= 23).all()
+    assert np.mean(widths) < 2 * 3.29 * np.std(errors)  # and not by being uselessly wide
+    assert np.sum(by_members) < 15
+
+
+def test_the_index_that_moves_nothing_is_found_to_move_least():
+    result = indices(WORLD.replace(members=10))
+    assert result.fixed_rmse.idxmax("input") == "amo"
+    assert result.fixed_rmse.idxmin("input") == "pdo"
+
+
+def test_an_unforced_amo_does_not_pass_the_surrogate_test():
+    p = [amo(WORLD.replace(members=1, surrogates=9, world=world)).p.item() for world in range(6)]
+    assert np.mean(p) > 0.25
+
+
+def test_a_counterfactual_trains_nothing():
+    run(WORLD)
+    messages = []
+    with running(Job(on_progress=lambda message, _: messages.append(message))):
+        run(WORLD.replace(fix="solar,volcanic", fix_from=1900, scale="anth", factor=2, stationary_sun=True))
+        assert not messages
+        run(WORLD.replace(seed=424_242))
+    assert "Training 486 networks" in messages
+
+
+def test_a_slow_ensemble_is_previewed_once():
+    drafts = []
+    with running(Job(on_preview=drafts.append)):
+        for factor in (1, 2):
+            run(WORLD.replace(members=45, factor=factor))
+    assert [draft.member.size for draft in drafts] == [3]
+
+
+def test_fixing_and_scaling_change_what_they_say():
+    result = run(WORLD.replace(fix="anth", scale="volcanic", factor=2, fix_from=1950))
+    was, now = result.inputs, result.changed_inputs
+    assert (result.effect.sel(year=slice(None, 1950)) == 0).all()
+    assert (now.sel(input="anth", year=slice(1950, None)) == was.sel(input="anth", year=1950)).all()
+    assert (now.sel(input="solar") == was.sel(input="solar")).all()
+    level, pinatubo = was.sel(input="volcanic", year=[1950, 1992]).values
+    assert now.sel(input="volcanic", year=1992) == pytest.approx(level + 2 * (pinatubo - level))
+    assert result.beyond_range.sel(year=1992) == 1
+    scaled_away = run(WORLD.replace(fix="", scale="anth", factor=0))
+    np.testing.assert_array_equal(scaled_away.counterfactual, run(WORLD).counterfactual)
+
+
+def test_a_lag_moves_human_forcing_alone():
+    prompt, delayed = run(WORLD).inputs, run(WORLD.replace(lag=7)).inputs
+    np.testing.assert_array_equal(delayed.sel(input="anth"), prompt.sel(input="anth")[:-7])
+    np.testing.assert_array_equal(delayed.sel(input="solar"), prompt.sel(input="solar")[7:])
+
+
+@given(period=st.sampled_from([9.0, 10.55, 13.2]), phase=st.floats(0, 6))
+def test_a_stationary_sun_keeps_the_early_cycle_and_drops_the_later_rise(period, phase):
+    years = np.arange(1850, 2012)
+    cycle = 0.1 + 0.05 * np.sin(2 * np.pi * years / period + phase)
+    np.testing.assert_allclose(stationary_cycle(years, cycle + 0.2 * (years >= 1915)), cycle, atol=1e-9)
+
+
+@given(inputs=st.integers(2, 4), seed=st.integers(0, 99))
+def test_extrapolation_agrees_with_a_triangulation(inputs, seed):
+    seen, asked = np.random.default_rng(seed).normal(size=(2, inputs, 50))
+    outside = outside_hull(seen, asked)
+    np.testing.assert_array_equal(outside, Delaunay(seen.T).find_simplex(asked.T) < 0)
+    assert outside[beyond_range(seen, asked)].all()
+
+
+@given(length=st.integers(20, 61), seed=st.integers(0, 99))
+def test_resampling_keeps_what_it_should(length, seed):
+    random = np.random.default_rng(seed)
+    series = random.normal(size=length).cumsum()
+    surrogate = phase_randomised(series, random)
+    np.testing.assert_allclose(np.abs(np.fft.rfft(surrogate)), np.abs(np.fft.rfft(series)), atol=1e-9)
+    assert not np.allclose(surrogate, series)
+    steps = np.diff(block_resample(np.arange(length), 7, random)) % length
+    assert (np.delete(steps, np.s_[6::7]) == 1).all()

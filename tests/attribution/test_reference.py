@@ -1,0 +1,156 @@
+"""Against an independent implementation's figures, and the paper's."""
+
+import json
+
+import numpy as np
+import pytest
+
+from core import attribution
+from core.attribution import STUDY, Files, Settings, run, sources
+from core.claims import NOT_REPRODUCED, NOT_TESTABLE, REPRODUCED, judge
+from core.errors import MissingData
+
+pytestmark = pytest.mark.downloads
+
+DATA_SETS = {
+    "had4_rcp": {},
+    "had4_miller": {"forcing": "miller"},
+    "had4_hansen": {"forcing": "hansen"},
+    "registry_had5_rcp": {"data": "built-in"},
+    "had5_igcc": {"record": "hadcrut5", "forcing": "igcc"},
+}
+
+
+@pytest.fixture(scope="module")
+def answers(reference):
+    return json.loads((reference / "attribution.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def expected(answers):
+    return {name: figure["mean"] for name, figure in answers["datasets"]["had4_rcp"]["figures"].items()}
+
+
+def test_the_central_result():
+    result = run(Settings())
+    assert result.member_reconstructed.shape == (20, 162)
+    assert result.r >= 0.905
+    assert result.rmse <= 0.113
+    assert abs(result.counterfactual_trend) < 0.03
+    assert result.linear_gap_rmse < result.gap_rmse
+    assert result.unseen.sel(year=slice(1960, None)).all()
+
+
+def test_series_match(answers):
+    series, result = answers["series_had4_rcp"], run(Settings())
+    offset = np.mean(series["T"][111:141])  # ours is against its own 1961-1990
+    np.testing.assert_allclose(result.observed + offset, series["T"], atol=1e-9)
+    np.testing.assert_allclose(result.inputs, [series[name] for name in ("anth", "sol", "vol")], atol=1e-6)
+    np.testing.assert_allclose(result.linear + offset, series["mlr_loo"], atol=2e-6)
+    assert np.std(result.reconstructed - series["nn_mean_seed0"]) < 0.02
+    assert np.std(result.counterfactual - series["fixed_anth_seed0"]) < 0.03
+
+
+@pytest.mark.parametrize("name", DATA_SETS)
+def test_each_data_set(answers, name):
+    figures, result = answers["datasets"][name]["figures"], run(Settings(**DATA_SETS[name]))
+    assert result.year.values[[0, -1]].tolist() == answers["datasets"][name]["years"]
+    for ours, theirs, tolerance in [
+        ("linear_rmse", "mlr_RMSE", 6e-5),
+        ("linear_gap_rmse", "mlr_gap10_RMSE", 6e-5),
+        ("linear_attributed", "mlr_anth_warming_last10", 6e-5),
+        ("observed_trend", "obs_trend_1960", 6e-5),
+        ("r", "nn_R", 0.005),
+        ("rmse", "nn_RMSE", 0.003),
+        ("gap_rmse", "nn_gap10_RMSE", 0.01),  # the reference lets the withheld years into its scaling
+        ("attributed", "anth_warming_last10", 0.03),
+        ("counterfactual_trend", "fixed_anth_trend_1960", 0.008),
+    ]:
+        assert result[ours].item() == pytest.approx(figures[theirs]["mean"], abs=tolerance), ours
+
+
+@pytest.mark.parametrize(
+    ("analysis", "ours", "theirs", "tolerance"),
+    [
+        ("agents", "sum_of_agents", "sum_of_agents_last10", 0.15),
+        ("sun", "early_counterfactual_trend", "stationary_sun_trend_1910_45", 0.006),
+        ("sun", "late_counterfactual_trend", "stationary_sun_trend_1976", 0.01),
+        ("indices", "rmse", "residual_strategy_RMSE", 0.003),
+        ("indices", "linear_rmse", "mlr_residual_strategy_RMSE", 6e-5),
+        ("indices", "input_rmse", "amo_input_RMSE", 0.003),
+        ("indices", "input_linear_rmse", "mlr_amo_input_RMSE", 6e-5),
+        ("indices", "hiatus_fixed_trend", "amo_fixed_trend_1945_75", 0.008),
+        ("amo", "r", "amo_target_R", 0.04),
+        ("amo", "linear_r", "mlr_amo_target_R", 6e-5),
+        ("amo", "gap_r", "amo_target_gap10_R", 0.07),
+        ("skill", "calendar_rmse", "year_instead_of_anth_RMSE", 0.003),
+        ("skill", "lagged_rmse", "lag10_RMSE", 0.003),
+        ("skill", "unlagged_rmse", "lag0_same_years_RMSE", 0.003),
+        ("skill", "forecast_rmse", "train_to_1980_RMSE_after", 0.04),
+        ("skill", "linear_forecast_rmse", "mlr_train_to_1980_RMSE_after", 6e-5),
+    ],
+)
+def test_each_experiment(expected, analysis, ours, theirs, tolerance):
+    result = getattr(attribution, analysis)(Settings())
+    assert result[ours].item() == pytest.approx(expected[theirs], abs=tolerance)
+
+
+def test_table_one_and_the_errors_of_the_runs(expected):
+    table = attribution.forcing_sets(Settings()).sel(forcing="rcp")
+    assert table.late_linear_r.item() == pytest.approx(expected["mlr_R_1976"], abs=6e-5)
+    assert table.late_r.item() == pytest.approx(expected["nn_R_1976"], abs=0.016)
+    runs = attribution.all_runs(Settings())
+    for index in ("amo", "soi", "pdo"):
+        row = (runs.fit == "Indices") & (runs.change == f"{index.upper()} fixed at the mean")
+        assert runs.run_rmse[row].item() == pytest.approx(expected[f"residual_fixed_{index}_RMSE"], abs=0.003)
+
+
+def test_presets_are_the_runs_of_the_views():
+    for preset, analysis, name in [
+        ("fig2-sulphates", attribution.agents, "aerosol"),
+        ("fig4-soi", attribution.indices, "soi"),
+    ]:
+        alone = run(Settings(**STUDY.presets[preset]))
+        np.testing.assert_allclose(alone.counterfactual, analysis(Settings()).fixed.sel(input=name))
+
+
+def test_recent_warming_agrees_with_the_published():
+    result = attribution.warming(Settings(record="hadcrut5", forcing="igcc", period="2010:2019"))
+    assert result.attributed.item() == pytest.approx(1.05, abs=0.04)
+    assert result.method_best.sel(approach="IGCC assessment") == 1.09
+    assert result.low < result.method_best.sel(approach="Global Warming Index") < result.high
+
+
+@pytest.mark.parametrize("record", sources.RECORDS)
+def test_records_are_whole_years_on_one_baseline(record):
+    series = sources.temperature(record)
+    assert series.index.tolist() == list(range(sources.RECORDS[record].years[0], sources.RECORDS[record].years[1] + 1))
+    assert series.loc[1961:1990].mean() == pytest.approx(0, abs=1e-12)
+    assert (series - sources.builtin_temperature()).std() < 0.07
+
+
+def test_forcing_sets_end_where_the_controls_say():
+    for name, forcing in sources.FORCING_SETS.items():
+        assert sources.forcing(name).dropna().index[[0, -1]].tolist() == [1850, forcing.last_year]
+
+
+def test_publishers_files_give_what_the_catalogue_gives():
+    from core.data.downloads import fetch
+
+    paths = [path for name in ("gistemp", "ar6-forcing", "amo") for path in fetch(name).values()]
+    own = Settings(inputs="total_anthropogenic,solar,volcanic,amon.us.long", fix="amon.us.long", members=1)
+    ours = Settings(record="gistemp", forcing="ar6", inputs="anth,solar,volcanic,amo", fix="amo", members=1)
+    np.testing.assert_allclose(run(own, Files(table=paths)).linear_effect, run(ours).linear_effect, atol=1e-9)
+
+
+def test_the_scorecard_reports_successes_and_failures():
+    verdicts = {claim.text: judge("attribution", claim)["verdict"] for claim in STUDY.claims}
+    assert NOT_TESTABLE not in verdicts.values()
+    assert {verdict for text, verdict in verdicts.items() if "Fig. 1" in text} == {REPRODUCED}
+    assert {verdict for text, verdict in verdicts.items() if "1945" in text} == {NOT_REPRODUCED}
+
+
+def test_absent_data_is_named(no_downloads):
+    with pytest.raises(MissingData, match="climlens data fetch hadcrut4"):
+        run(Settings())
+    assert run(Settings(**STUDY.built_in, members=1)).data_kind == "real"
