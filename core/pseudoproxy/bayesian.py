@@ -2,6 +2,9 @@
 
 Each proxy is μ + β T plus AR(2) noise, and T is a constant plus AR(2) noise. The second is the first for a "proxy"
 that is always zero and has β = 1, so one set of steps serves both: it is the last row of every array here.
+
+Without `feedback`, a proxy's parameters learn from the observed years alone (a "cut", Plummer 2015). With it they also
+learn from the reconstructed years, as in the full model, where T can drift to any signal that some proxies share.
 """
 
 import math
@@ -161,21 +164,25 @@ def _draw_temperature(
 def _sweep(
     series: FloatArray,
     stretches: IntArray,
+    lessons: IntArray,
     parameters: FloatArray,
     known: FloatArray,
     sweeps: int,
     rng: np.random.Generator,
 ) -> FloatArray:
-    """Advance a chain. Returns the means of T and of T², with the mean of all years as one more year."""
+    """Advance a chain, whose parameters learn from the stretches `lessons`.
+
+    Returns the means of T and of T², with the mean of all years as one more year.
+    """
     fixed, moments = np.zeros((len(series), ONE + 1, ONE + 1)), np.zeros((2, len(known) + 1))
-    for at in range(len(stretches)):
-        row, first, end = stretches[at, 0], stretches[at, 1], stretches[at, 2]
+    for at in range(len(lessons)):
+        row, first, end = lessons[at, 0], lessons[at, 1], lessons[at, 2]
         _add_moments(series[row, first - 2 : end], fixed[row], 0)
         fixed[row, ONE, ONE] += end - first
     for _ in range(sweeps):
         t, tables = _draw_temperature(series, stretches, parameters, known, rng), fixed.copy()
-        for at in range(len(stretches)):
-            row, first, end = stretches[at, 0], stretches[at, 1], stretches[at, 2]
+        for at in range(len(lessons)):
+            row, first, end = lessons[at, 0], lessons[at, 1], lessons[at, 2]
             _add_products(series[row, first - 2 : end], t[first - 2 : end], tables[row], 0, LAGS)
             _add_moments(t[first - 2 : end], tables[row], LAGS)
         for row in range(len(series)):
@@ -187,18 +194,21 @@ def _sweep(
     return moments
 
 
-def sample_posterior(proxies: FloatArray, known: FloatArray, sweeps: int, rng: np.random.Generator) -> Posterior:
+def sample_posterior(
+    proxies: FloatArray, known: FloatArray, sweeps: int, rng: np.random.Generator, feedback: bool = False
+) -> Posterior:
     """T from standardised proxies (year, proxy) that rise with it. `known` is standardised T, NaN where unobserved."""
     series = np.ascontiguousarray(np.vstack([proxies.T, np.zeros(len(known))]))
     stretches, burn_in = _stretches(series), round(BURN_IN_SHARE * sweeps)
+    lessons = stretches if feedback else _stretches(np.vstack([series[:-1] + known, series[-1]]))
     half, halves = (sweeps - burn_in) // 2, []
     for first_beta in np.geomspace(0.3, 1, CHAINS):  # chains that start apart can show that they have met
         parameters = np.tile([0, first_beta, 0, 0, 1], (len(series), 1))
         parameters[-1, BETA] = 1
-        _sweep(series, stretches, parameters, known, burn_in, rng)
+        _sweep(series, stretches, lessons, parameters, known, burn_in, rng)
         for _ in range(2):
             check_cancelled()
-            halves.append(_sweep(series, stretches, parameters, known, half, rng))
+            halves.append(_sweep(series, stretches, lessons, parameters, known, half, rng))
     means, squares = np.transpose(halves, (1, 0, 2))
     within, between = np.maximum(squares - means**2, 0).mean(axis=0), means.var(axis=0, ddof=1)
     free = np.append(np.isnan(known), np.isnan(known).any())

@@ -68,9 +68,9 @@ CLAIMS = (
     Claim(
         "Such eruptions in the Gao and Crowley forcings, once scaled",
         "9 and 11",
-        "Exactly. Ours counts those with 15 years of the model's series around them.",
+        "Exactly. Our count for Crowley includes Pinatubo, whose nine following years run past 2000.",
         _real(records),
-        lambda result: tuple(result.eruptions.sel(series=["CESM-LME", "HadCM3"]).values.tolist()),
+        lambda result: tuple(result.listed_eruptions.sel(series=["CESM-LME", "HadCM3"]).values.tolist()),
         lambda counts: counts == (9, 11),
         "{0[0]} and {0[1]}",
     ),
@@ -86,7 +86,8 @@ CLAIMS = (
     Claim(
         "That cooling falls short of the models'",
         "0.40 K",
-        "Within 0.1 K, the standard error of a mean of about ten eruptions; one run of each model is at hand.",
+        "Within 0.1 K, the standard error of a mean of about ten eruptions. Ours is the mean of years 0 and 1, "
+        "in one run of each model.",
         _real(records),
         lambda result: float(result.missing_cooling),
         near(0.4, 0.1),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +39,11 @@ class Ensemble:
     @property
     def truth(self) -> FloatArray:
         return self.targets[self.runs]
+
+    @property
+    def covered(self) -> BoolArray:
+        """The years that were reconstructed."""
+        return np.asarray(np.isfinite(self.members).any(axis=0))
 
     def perfect(self) -> "Ensemble":
         """The truth of each run that was used, in the shape of a reconstruction."""
@@ -78,7 +84,7 @@ def _problem(settings: Settings, files: Files, real: bool) -> Problem:
 
 
 def _member_seconds(problem: Problem, settings: Settings) -> float:
-    """A rough cost from the count of operations. It depends on no clock, so a request is refused everywhere or nowhere."""
+    """A rough cost from the count of operations. With no clock in it, every machine refuses the same requests."""
     (years, sites), window = problem.present.shape, len(problem.calibration)
     seconds = 5e-4 + 2e-8 * years * sites + 1e-8 * sites * window * problem.draws
     if settings.method == "paico":
@@ -118,7 +124,7 @@ def _compute(settings: Settings, files: Files, real: bool, first: int, stop: int
     def fit(member: int) -> tuple[int, Fit]:
         run, proxies = problem.proxies(member)
         rng = stream(settings.seed, f"sampling {settings.hemisphere}", member)
-        options = settings.sampling, settings.sweeps, nests
+        options = settings.sampling, settings.sweeps, settings.feedback, nests
         return run, reconstruct(proxies, problem.targets[run], problem.calibration, settings.method, rng, *options)
 
     size = max(1, min(round(BATCH_SECONDS / _member_seconds(problem, settings)), (stop - first) // 2))
@@ -149,4 +155,5 @@ def ensemble(settings: Settings, files: Files, real: bool = False) -> Ensemble:
     if count <= FIRST_MEMBERS:
         return early
     late, parts = compute(settings, files, FIRST_MEMBERS, count), ("members", "runs", "skill", "rhat")
-    return replace(early, **{part: np.concatenate([getattr(early, part), getattr(late, part)]) for part in parts})
+    joined: dict[str, Any] = {part: np.concatenate([getattr(early, part), getattr(late, part)]) for part in parts}
+    return replace(early, **joined)

@@ -65,7 +65,7 @@ def _field(name: str, units: str, mean: FloatArray | float, yearly: float, month
 def temperature() -> dict[str, bytes]:
     sine = np.sin(np.radians(LAT))[:, None]
     season = -np.cos(2 * np.pi * np.arange(12) / 12)[:, None, None]
-    return _field("tas", "K", 300 - 34 * sine**2 + 16 * sine * season, 1, 0.4)
+    return _field("tas", "K", 300 - 40 * sine**2 + 16 * sine * season, 1, 0.4)
 
 
 def precipitation() -> dict[str, bytes]:

@@ -62,6 +62,7 @@ def reconstruct(
     rng: np.random.Generator,
     sampling: bool = False,
     sweeps: int = 1250,
+    feedback: bool = False,
     nests: Nests | None = None,
 ) -> Fit:
     """One reconstruction from proxies (year, proxy), NaN in their gaps and complete in the rows `calibration`.
@@ -89,7 +90,7 @@ def reconstruct(
         standard = (proxies * sign / proxies[calibration].std(axis=0))[:, chosen]
         observed = np.full(len(target), np.nan)
         observed[fitted] = (known - known.mean()) / (known.std() or 1)
-        posterior = sample_posterior(standard, observed, sweeps, rng)
+        posterior = sample_posterior(standard, observed, sweeps, rng, feedback)
         series = np.where(np.isfinite(standard).any(axis=1), posterior.mean * known.std() + known.mean(), np.nan)
         return Fit(series, scores(series[checked], unknown, known.mean()), posterior.rhat)
 
@@ -102,7 +103,7 @@ def reconstruct(
     filled, weights = fit_nests(proxies, nests, fitted, centred, method == "pcr", factors, share, sampling, rng)
     gain, offset = _matching(weights @ filled[fitted].T, known)
     weights *= gain[:, None]
-    covered = nests.sets.any(axis=1)[nests.of_year]
+    covered = np.take(nests.sets.any(axis=1), nests.of_year)
     series = np.where(covered, np.einsum("yp,yp->y", filled, weights[nests.of_year]) + offset[nests.of_year], np.nan)
     by_nest = scores(weights @ filled[checked].T + offset[:, None], unknown, known.mean())
     return Fit(series, by_nest[:, nests.of_year[covered]].mean(axis=1))

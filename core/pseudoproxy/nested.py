@@ -144,7 +144,7 @@ def pcr_weights(scores: FloatArray, target: FloatArray, share: float) -> FloatAr
     inverse, waiting, wanted = np.zeros(size), variance.copy(), share * variance.sum()
     unexplained_target, unexplained_constant = target.sum(), float(years)
     while wanted > 0 and waiting.max() > 0:
-        i = waiting.argmax()
+        i = int(waiting.argmax())
         inverse[i], waiting[i] = 1 / variance[i], 0
         wanted -= variance[i]
         metric = 1.0 if by_year else inverse[i]
@@ -213,7 +213,8 @@ def fit_nests(
     weights = np.zeros(nests.sets.shape)
     for nest in range(len(weights)):
         chosen = _choose(nests.sets[nest], sampling, rng)
-        scale, centre, found = np.empty(len(chosen)), np.empty(len(chosen)), np.ones(len(chosen))
+        scale, centre = np.empty(len(chosen)), np.empty(len(chosen))
+        found: FloatArray = np.ones(len(chosen))
         for at, proxy in enumerate(chosen):
             scale[at] = factors[proxy] / deviation[nest, proxy] if deviation[nest, proxy] > 0 else 0.0
             centre[at] = mean[nest, proxy]

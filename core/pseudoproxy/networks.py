@@ -5,7 +5,7 @@ import xarray as xr
 
 from core.arrays import FloatArray, IntArray
 from core.cache import stage
-from core.data.wording import listed
+from core.data.wording import listed, spans
 from core.errors import InputError, SettingError
 from core.files import Files
 from core.pseudoproxy import sources, uploads
@@ -49,6 +49,9 @@ def calibrated_records(settings: Settings, files: Files) -> xr.Dataset:
     years = chosen_years(table.year.values, settings)
     table = _on_years(table, years).assign(target=("year", target.reindex(years).to_numpy(float)))
     rows = calibration_rows(years, table.target.values, settings)
+    first, last = settings.calibration or PAPER_CALIBRATION[settings.hemisphere]
+    if len(rows) <= last - first:
+        table = noting(table, f"Of the calibration years {first}:{last}, the data covers only {spans(years[rows])}.")
     table = _complete(table, rows)
     varies = np.ptp(table.value.values[rows], axis=0) > 0
     if not varies.any():

@@ -1,4 +1,4 @@
-"""Statistical pseudoproxies: eqs. 3 to 13 of Neukom et al. (2018). All statistics are those of the calibration years."""
+"""Statistical pseudoproxies: eqs. 3 to 13 of Neukom et al. (2018). All statistics are of the calibration years."""
 
 import math
 from typing import NamedTuple

@@ -26,7 +26,7 @@ def _joined(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Simulation:
-    """One member through its experiments, such as past1000 and then historical. Of overlapping ones the first counts."""
+    """One member through its experiments, such as past1000 and historical. Where they overlap, the first counts."""
 
     parts: tuple[Run, ...]
 

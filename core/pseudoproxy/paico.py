@@ -1,4 +1,4 @@
-"""Pairwise comparison (Hanhijärvi et al. 2013): the series that best agrees with each proxy on which year was warmer."""
+"""Pairwise comparison (Hanhijärvi et al. 2013): the series that agrees best with the proxies on warmer years."""
 
 import math
 

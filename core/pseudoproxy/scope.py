@@ -48,7 +48,7 @@ def _hemispheres(settings: Settings, files: Files) -> tuple[str, ...]:
 
 
 def in_each_hemisphere(settings: Settings, files: Files) -> dict[str, Settings]:
-    """The settings of each hemisphere's own experiment. What cannot matter to it is reset, so that caches are shared."""
+    """Each hemisphere's own settings. What cannot matter to it is reset, so that caches are shared."""
     return {
         side: settings.replace(
             hemisphere=side,

@@ -24,8 +24,8 @@ class Settings(base.Settings):
         "Data",
         "The climate that is reconstructed. In a model the truth is known; with real proxies it is not.",
         choices={
-            "millennium": "Simulated millennium and real proxies",
-            "simulated": "Simulated millennium alone",
+            "millennium": "Simulated, with real proxies",
+            "simulated": "Simulated millennium",
             "real": "Real proxies alone",
             "icesm": "iCESM proxy-system series",
             "ipsl": "IPSL historical runs",
@@ -159,6 +159,13 @@ class Settings(base.Settings):
         group=METHOD,
         when={"method": ("bhm",)},
     )
+    feedback: bool = setting(
+        False,
+        "Let reconstructed years calibrate",
+        "The paper's full BHM does. It can then follow a signal that neighbouring proxies share, and not converge.",
+        group=METHOD,
+        when={"method": ("bhm",)},
+    )
     instrumental: str = setting(
         "gistemp",
         "Instrumental record",
@@ -232,5 +239,5 @@ class Settings(base.Settings):
 WORLD = ("data", "hemisphere", "period")
 RECORDS = (*WORLD, "instrumental", "calibration", "target_column")
 SITES = (*RECORDS, "network", "noise", "correlation", "gaps", "added", "removed", "random_sites", "site_count")
-FITTING = ("method", "sampling", "sweeps", "seed")
+FITTING = ("method", "sampling", "sweeps", "feedback", "seed")
 PSEUDOPROXIES = (*SITES, "snr", "redness", "draws", "proxy_models", "simulation", "pool_runs", "seed")

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
-from scipy.signal import lfilter
 
 from core.arrays import FloatArray
 from core.cache import stage
@@ -40,7 +39,7 @@ WEATHER_NODES, WEATHER_REACH_KM, WEATHER_MEMORY = 800, 440.0, 0.15
 def _response(forcing: FloatArray, years: float, gain: float) -> FloatArray:
     """C dT/dt = F − λT, a year at a time."""
     kept = np.exp(-1 / years)
-    return lfilter([gain * (1 - kept)], [1, -kept], forcing)
+    return np.convolve(forcing, gain * (1 - kept) * kept ** np.arange(len(forcing)))[: len(forcing)]
 
 
 def _forced_series() -> FloatArray:
@@ -135,7 +134,7 @@ REGIONS = {
 
 
 def _places(archive: str, box: tuple[float, ...], count: int, rng: np.random.Generator) -> FloatArray:
-    lon, lat = rng.uniform(*box[:2], 2000), rng.uniform(*box[2:], 2000)
+    lon, lat = rng.uniform(box[0], box[1], 2000), rng.uniform(box[2], box[3], 2000)
     suitable = is_land(lon, lat) != (archive == "coral")
     return np.column_stack([lon, lat])[suitable][:count].round(1)
 

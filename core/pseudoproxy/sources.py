@@ -18,6 +18,7 @@ from core.pseudoproxy.sites import noting, record_table
 FIRST_MONTH = {"north": 1, "south": 5}  # a year is named after that of its first month
 ERUPTION_THRESHOLD = -7.5  # W m-2
 GREAT_ERUPTIONS = (1258, 1458, 1815)  # Samalas, Kuwae and Tambora
+ONSET_SHARE = 0.25  # of its peak forcing, from which an eruption has begun
 SUBSTITUTE = "The real southern proxies are the screened PAGES2k records, a substitute for the paper's 111."
 
 
@@ -130,9 +131,8 @@ def published_ntrend() -> pd.Series:
 @stage()
 def sigl_eruptions() -> pd.Series:
     """The peak global forcing of each eruption since 1000 that passes the paper's threshold."""
-    sheet = pd.read_excel(
-        fetch("sigl2015")["Sigl2015.xlsx"], engine="calamine", header=None, skiprows=2, usecols=[0, 9]
-    )
+    path = fetch("sigl2015")["Sigl2015.xlsx"]
+    sheet = pd.read_excel(path, "1 - Volcanic_Forcing", header=None, skiprows=2, usecols=[0, 9], engine="calamine")
     year, forcing = (pd.to_numeric(sheet[column], errors="coerce") for column in sheet)
     large = (year >= 1000) & (forcing < ERUPTION_THRESHOLD)
     return pd.Series(forcing[large].to_numpy(), year[large].to_numpy(int)).sort_index()
@@ -140,10 +140,14 @@ def sigl_eruptions() -> pd.Series:
 
 @stage()
 def model_eruptions(forcing_name: str) -> tuple[int, ...]:
-    """Peak years of Gao's (GRA) or Crowley's (CEA) forcing past the threshold, once scaled to Sigl's three greatest."""
+    """Eruptions of Gao's (GRA) or Crowley's (CEA) forcing past the threshold, once scaled to Sigl's three greatest."""
     path = fetch("pmip3-volcanic")["volcanic_forcing.txt"]
     forcing = pd.read_csv(path, sep=r"\s+", skiprows=1, index_col=0)[forcing_name].loc[1000:]
     peaks = sum(forcing.loc[year - 8 : year + 3].min() for year in GREAT_ERUPTIONS)  # Kuwae's date is disputed
     scaled = forcing * sigl_eruptions()[list(GREAT_ERUPTIONS)].sum() / peaks
     is_peak = scaled == scaled.rolling(5, center=True, min_periods=1).min()
-    return tuple(scaled.index[is_peak & (scaled < ERUPTION_THRESHOLD)])
+    peak_years = scaled.index[is_peak & (scaled < ERUPTION_THRESHOLD)]
+    # Forcing often peaks in the year after an eruption; dating by the peak would put cooling into the baseline.
+    # Gao's table runs a year late throughout (1259 for Samalas, 1816 for Tambora).
+    begun = (forcing_name == "GRA") | (scaled.shift() < ONSET_SHARE * scaled)
+    return tuple(int(year - begun[year]) for year in peak_years)

@@ -51,7 +51,7 @@ def _notes(by_side: dict[str, dict]) -> list[str]:
 
 def _kept(made: Ensemble, like: Ensemble, settings: Settings) -> dict[str, float]:
     """Each quantity as a share of the truth's, in the years and eruptions that `like` covers."""
-    periods = amplitude_periods(like.years[np.isfinite(like.members).any(axis=0)])
+    periods = amplitude_periods(like.years[like.covered])
     events, both = usable_eruptions(like, eruption_years(settings, False)), np.stack([made.members, made.truth])
     warming = mean_over(amplitude(both, made.years, periods))
     cooling = mean_over(peak_cooling(superposed_epochs(both, made.years, events, settings.detrend)))
@@ -123,7 +123,7 @@ def _gains(settings: Settings, files: Files, lon: FloatArray, lat: FloatArray) -
     model, rows, active = sampler.world, sampler.calibration, sampler.sites.active.values
     cells, distance = nearest_cell(model.lon, model.lat, lon, lat)
     present, whole = sampler.present[:, active], np.ones((len(model.years), 1), bool)
-    scored = present.any(axis=1)
+    scored = np.array(present.any(axis=1))
     scored[rows] = False
     if not scored.any():
         raise SettingError("calibration", "it leaves no reconstructed year to score on.")
@@ -156,7 +156,7 @@ def next_site(settings: Settings, files: Files) -> xr.Dataset:
     if settings.data == "yours" and settings.proxy_models:
         raise SettingError("proxy_models", "a trial site has no archive; turn them off here.")
     lon, lat = even_points(TRIAL_PLACES)
-    gain, scalars, sites, notes = np.full(TRIAL_PLACES, np.nan), {}, [], []
+    gain, scalars, sites, notes = np.full(TRIAL_PLACES, np.nan), dict[str, xr.Variable](), [], []
     sides = in_each_hemisphere(settings.replace(members=1), files)
     check_effort(seconds_needed(own, files) * TRIALS * TRIAL_PLACES / 2 for own in sides.values())
     for side, own in sides.items():

@@ -67,7 +67,7 @@ def _summary(side: str, made: Ensemble, settings: Settings, real: bool) -> xr.Da
     early = early_scores(median, truth, made, settings)
     fit = correlation(median[made.calibration], truth[made.calibration])
     scalars = {
-        "re": number(middle(made.skill)[0], f"RE, {side}", "1", HELP["re"]),
+        "re": number(middle(made.skill)[0], f"Skill (RE), {side}", "1", HELP["re"]),
         "early_re": number(
             early[0],
             "RE {}-{}, {}".format(*settings.verification, side),
@@ -115,7 +115,7 @@ def _beside(made: Ensemble, settings: Settings) -> dict[str, Any]:
 
 def _result(settings: Settings, files: Files, members: int) -> xr.Dataset:
     real = records_only(settings, files)
-    parts, sites, notes = {}, {}, []
+    parts, sites, notes = {}, {}, list[str]()
     for side, own in in_each_hemisphere(settings.replace(members=members, pool_runs=False), files).items():
         made = ensemble(own, files, real)
         parts[side], sites[side] = _summary(side, made, own, real), site_variables(own, files, real)

@@ -91,7 +91,7 @@ def skill(settings: Settings, files: Files) -> xr.Dataset:
     """Skill on withheld and on early years, and the amplitude from the Little Ice Age to the present (Fig. 3)."""
     lineup = line_up(settings, files)
     first = lineup.entries[lineup.focus][lineup.hemispheres[0]]
-    periods = amplitude_periods(first.years[np.isfinite(first.members).any(axis=0)])
+    periods = amplitude_periods(first.years[first.covered])
     change = "{}-{} minus {}-{}".format(*periods[1], *periods[0])
 
     def measure(title: str, _: str, made: Ensemble) -> xr.Dataset:
@@ -106,7 +106,7 @@ def skill(settings: Settings, files: Files) -> xr.Dataset:
     table, median = " ".join(map(str, result.data_vars)), result.sel(quantile=0.5)
     for side in lineup.hemispheres:
         own = median.sel(hemisphere=side, experiment=lineup.focus)
-        result[f"re_{side}"] = number(float(own.re), f"RE, {side}", "1", f"{lineup.focus}. {HELP['re']}")
+        result[f"re_{side}"] = number(float(own.re), f"Skill (RE), {side}", "1", f"{lineup.focus}. {HELP['re']}")
         result[f"amplitude_{side}"] = number(
             float(own.amplitude), f"Amplitude, {side}", "K", f"{lineup.focus}, {change}."
         )
@@ -165,5 +165,5 @@ def hemispheres(settings: Settings, files: Files) -> xr.Dataset:
             help = f"{title}: the median correlation of yearly northern and southern temperature, from 1400."
             result[f"{prefix}coupling"] = number(float(own.correlation), f"North-south r{words}", "1", help)
             help = f"{title}: the mean size of the decadal difference, in standard deviations."
-            result[f"{prefix}contrast"] = number(float(own.difference), f"Difference{words}", "1", help)
+            result[f"{prefix}contrast"] = number(float(own.difference), f"North-south gap{words}", "1", help)
     return finish(result, "correlation difference", lineup.notes)

@@ -54,6 +54,7 @@ def records(settings: Settings, files: Files) -> xr.Dataset:
                 "epochs": variable("lag", epochs, "Temperature after eruptions", "K"),
                 "cooling": variable((), peak_cooling(epochs), "Cooling in years 0 and 1", "K"),
                 "eruptions": variable((), len(events), "Eruptions"),
+                "listed_eruptions": variable((), len(dates), "Eruptions in the forcing, covered or not"),
                 "amplitude": variable((), amplitude(values, years, (LITTLE_ICE_AGE, PRESENT)), "Amplitude", "K"),
                 "correlation": variable((), correlation(values, median), "Correlation with this reconstruction"),
             },
@@ -63,8 +64,8 @@ def records(settings: Settings, files: Files) -> xr.Dataset:
     result = along("series", {name: describe(name, values) for name, values in series.items()})
     level, target = np.nan_to_num(mean_over(median, reference)), made.targets[0]
     shortfall = result.cooling.sel(series=list(FORCING_OF)).mean() - result.cooling.sel(series=OURS)
+    result.update(series_range(loess(made.members - level, settings.smoothing), "", OURS))
     result = result.assign(
-        series_range(loess(made.members - level, settings.smoothing), "", OURS),
         instrumental=variable("year", loess(target - level, settings.smoothing), "Instrumental record", "K"),
         published_r=number(
             float(result.correlation.sel(series=PUBLISHED)), "r with N-TREND", "1", "With Wilson et al. (2016), yearly."

@@ -18,7 +18,7 @@ from core.pseudoproxy.diagnostics import (
     superposed_epochs,
 )
 from core.pseudoproxy.ensembles import Ensemble
-from core.pseudoproxy.periods import FEWEST_YEARS, within
+from core.pseudoproxy.periods import within
 from core.pseudoproxy.scope import in_each_hemisphere
 from core.pseudoproxy.settings import Settings
 from core.pseudoproxy.tls import leave_one_out, resampled_factors, scaling_factor, unforced
@@ -28,6 +28,7 @@ from core.stats.noise import stream
 
 MONTE_CARLO_DRAWS = 300  # for each run
 MOST_RESAMPLED_MEMBERS = 100
+FEWEST_SCALING_YEARS = 100
 
 
 def eruption_years(settings: Settings, real: bool) -> IntArray:
@@ -38,7 +39,7 @@ def eruption_years(settings: Settings, real: bool) -> IntArray:
 
 
 def usable_eruptions(made: Ensemble, events: IntArray) -> IntArray:
-    return covered_events(events, made.years, np.isfinite(made.members).any(axis=0))
+    return covered_events(events, made.years, made.covered)
 
 
 @analysis
@@ -56,7 +57,7 @@ def volcanoes(settings: Settings, files: Files) -> xr.Dataset:
                 f"which lie between {every[0]} and {every[-1]}.",
             )
         epochs = superposed_epochs(made.members, made.years, events, settings.detrend)
-        present, rng = np.isfinite(made.members).any(axis=0), stream(settings.seed, "quiet years")
+        present, rng = made.covered, stream(settings.seed, "quiet years")
         draws = quiet_events(every, len(events), made.years, present, rng)
         members = made.members[np.arange(len(draws)) % len(made.members)]
         quiet = [superposed_epochs(members[at], made.years, draw, settings.detrend) for at, draw in enumerate(draws)]
@@ -89,8 +90,12 @@ def volcanoes(settings: Settings, files: Files) -> xr.Dataset:
 def _scaling_years(made: Ensemble, known: IntArray, settings: Settings) -> IntArray:
     present = np.isfinite(made.members).all(axis=0) & np.isin(made.years, known)
     years = made.years[present & within(made.years, settings.scaling_period)]
-    if len(years) < FEWEST_YEARS:
-        raise SettingError("scaling_period", f"it holds {len(years)} reconstructed years, and needs {FEWEST_YEARS}.")
+    if len(years) < FEWEST_SCALING_YEARS:
+        raise SettingError(
+            "scaling_period",
+            f"it holds {len(years)} of the reconstructed years, which run from {made.years[0]} to {made.years[-1]}. "
+            f"It takes {FEWEST_SCALING_YEARS} to tell a forced response from weather.",
+        )
     return years
 
 
@@ -139,7 +144,10 @@ def scaling(settings: Settings, files: Files) -> xr.Dataset:
     notes = lineup.notes
     if borrows:
         whose = "the iCESM run is" if settings.data == "icesm" else "real proxies are"
-        notes = [*notes, f"For want of hemispheric means, {whose} scaled on the global mean of 13 CESM-LME runs."]
+        notes.append(
+            f"For want of hemispheric means, {whose} scaled on the global mean of 13 CESM-LME runs. "
+            "A whole response is then above 1 in the north and below it in the south."
+        )
         runs = sources.cesm_global_means().loc[slice(*settings.scaling_period)].to_numpy().T
         for name, weighted, how in (("cesm_factor", True, "weighted"), ("cesm_factor_as_printed", False, "eq. 14")):
             help = "Each real CESM-LME run scaled on the mean of the other twelve, which should give 1."

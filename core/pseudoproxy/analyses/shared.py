@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -105,7 +106,7 @@ def early_scores(series: FloatArray, truth: FloatArray, made: Ensemble, settings
 
 
 def series_range(
-    members: FloatArray, prefix: str, name: str, units: str = "K", dim: str = "year"
+    members: FloatArray, prefix: str, name: str, units: str = "K", dim: str | tuple[()] = "year"
 ) -> dict[str, xr.Variable]:
     low, median, high = quantiles(members)
     return {
@@ -120,7 +121,7 @@ def box(values: FloatArray, name: str, units: str = "1") -> xr.DataArray:
     return xr.DataArray(variable("quantile", quantiles(values, BOX), name, units), {"quantile": list(BOX)})
 
 
-def along(dimension: str, parts: Mapping[str, xr.Dataset]) -> xr.Dataset:
+def along(dimension: str, parts: Mapping[Any, xr.Dataset]) -> xr.Dataset:
     return xr.concat(list(parts.values()), dimension, "all", join="outer").assign_coords({dimension: list(parts)})
 
 

@@ -34,7 +34,7 @@ TAB = Tab(
             study.network,
             reconstruction.draw_network,
             ("data", "network", *_NOISE),
-            (*_SPECIAL, "method", "members", "sampling", "sweeps"),
+            (*_SPECIAL, "method", "members", "sampling", "sweeps", "feedback"),
         ),
         View(
             "compare",
@@ -105,7 +105,7 @@ TAB = Tab(
             study.next_site,
             causes.draw_next_site,
             ("data", "network", *_NOISE, "method"),
-            (*_all_but("pool_runs"), "members", "sampling", "sweeps"),
+            (*_all_but("pool_runs"), "members", "sampling", "sweeps", "feedback"),
             heavy=True,
         ),
         View(

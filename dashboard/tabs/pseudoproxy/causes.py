@@ -57,10 +57,10 @@ def draw_budget(result: xr.Dataset, settings: Settings) -> Sheet:
                 )
             )
     largest = (
-        f"{CAUSES[str(own.loss.sel(quantity='amplitude').fillna(0).idxmax().item())][0].lower()} in the {side}"
+        f"in the {side} it is {CAUSES[own.loss.sel(quantity='amplitude').fillna(0).idxmax().item()][0].lower()}"
         for side, own in parts.sides(result).items()
     )
-    finding = f"The largest loss of long-term warming comes from {', and from '.join(largest)}."
+    finding = f"What costs the most long-term warming? {'; '.join(largest).capitalize()}."
     return Sheet(finding, parts.headlines(result, "amplitude_loss_", "cooling_loss_", "correlation_loss_"), figures)
 
 

@@ -163,7 +163,7 @@ def draw_volcanoes(result: xr.Dataset, settings: Settings) -> Sheet:
                 [quiet, Rule(x=[0]), *_curves(own, "lag")],
                 Axis("Years from the eruption"),
                 parts.TEMPERATURE,
-                caption=f"The mean of {int(chosen.eruptions)} eruptions. Grey is the 5-95% range of {focus} in quiet years.",
+                caption=f"The mean of {int(chosen.eruptions)} eruptions. Grey is the 5-95% range of years without one.",
                 variables=["median", "low", "high", "quiet_low", "quiet_high"],
                 width=parts.width_of(result),
             )

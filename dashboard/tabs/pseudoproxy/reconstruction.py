@@ -1,12 +1,14 @@
 """The central experiment, its proxies, and the real reconstruction among others."""
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
 
 from core.pseudoproxy import Settings
 from core.pseudoproxy.analyses.context import OURS
 from core.pseudoproxy.bayesian import CONVERGED_BELOW
-from dashboard.plots.chart import DASHES, Axis, Band, Chart, Figure, Layer, Line, Points, Rule, Width
+from dashboard.plots.chart import DASHES, Axis, Band, Chart, Figure, Layer, Line, Marker, Points, Rule, Width
 from dashboard.plots.colours import BLUE, GOLD, GREEN, GREY, INK, PURPLE, RED, Scale
 from dashboard.plots.kinds import YEAR
 from dashboard.plots.maps import site_map
@@ -63,9 +65,9 @@ def _available(result: xr.Dataset, width: Width) -> Chart:
 def _convergence(result: xr.Dataset) -> Chart:
     layers: list[Layer] = [Rule(y=[CONVERGED_BELOW], label="Limit", colour=RED), Rule(y=[1], dash="solid")]
     for side, own in parts.sides(result).items():
-        marker = "circle" if side == "north" else "square"
-        layers.append(Points(own.member, own.rhat, side.capitalize(), parts.SIDE_COLOURS[side], marker))  # type: ignore[arg-type]
-    caption = "R-hat compares two chains. A member above the limit needs more sweeps."
+        marker: Marker = "circle" if side == "north" else "square"
+        layers.append(Points(own.member, own.rhat, side.capitalize(), parts.SIDE_COLOURS[side], marker))
+    caption = "R-hat compares two chains. Above the limit they disagree, and the member is not to be trusted."
     return Chart(
         "Did the sampler converge?",
         layers,
@@ -94,21 +96,22 @@ def draw_run(result: xr.Dataset, settings: Settings) -> Sheet:
         finding = f"The proxies give a warming of {warming} ({result.attrs['amplitude_years']})."
     else:
         kept = result.assign({f"kept_{side}": 100 - result[f"amplitude_loss_{side}"] for side in parts.sides(result)})
+        shares = parts.in_each(kept, "kept", "{:.0f}%")
         finding = (
-            f"The pseudoproxies recover {parts.in_each(kept, 'kept', '{:.0f}%')} of the model's true warming "
-            f"({result.attrs['amplitude_years']})."
+            f"Of the model's true warming ({result.attrs['amplitude_years']}), the pseudoproxies recover {shares}."
         )
     numbers = parts.headlines(result, "re_", "amplitude_loss_", "early_re_", "truth_r_", "amplitude_", "calibration_r_")
     return Sheet(finding, numbers, figures)
 
 
 def _asked_and_obtained(result: xr.Dataset, title: str, wanted: str, obtained: str, unmet: str, label: str) -> Chart:
-    def points(flag: int, name: str, **style: object) -> Points:
+    def points(flag: int, name: str, **style: Any) -> Points:
         own = result.isel(site=(result[unmet] == flag).values)
-        return Points(own[wanted], own[obtained], name, hover={"Site": own.site_name.values}, **style)  # type: ignore[arg-type]
+        return Points(own[wanted], own[obtained], name, hover={"Site": own.site_name.values}, **style)
 
-    layers = [
-        Line([-0.5, 1], [-0.5, 1], colour=GREY, width=1, dash="dashed"),
+    ends = [min(0, float(result[wanted].min())), 1]
+    layers: list[Layer] = [
+        Line(ends, ends, colour=GREY, width=1, dash="dashed"),
         points(0, "Can be met", size=5),
         points(1, "Cannot be met", colour=RED, marker="x"),
     ]

@@ -1,0 +1,257 @@
+"""Diagnostics on known answers, and the analyses as users call them."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from statsmodels.nonparametric.smoothers_lowess import lowess
+
+from core import pseudoproxy as study
+from core.claims import NOT_TESTABLE, judge
+from core.errors import ClimLensError, MissingData, SettingError
+from core.jobs import Cancelled, Job, running
+from core.netcdf import read_netcdf, to_netcdf_bytes
+from core.pseudoproxy import STUDY, Settings, diagnostics, sources, tls
+from dashboard.lessons import load_lessons
+from dashboard.tabs.pseudoproxy import TAB, parts
+
+SMALL = Settings(data="simulated", members=14)
+VIEWS = {view.name: view for view in TAB.views}
+
+
+@pytest.mark.parametrize(("length", "window"), [(300, 30), (300, 31), (50, 30), (500, 200)])
+def test_loess_matches_statsmodels(length, window):
+    series = np.random.default_rng(0).standard_normal(length).cumsum()
+    expected = lowess(series, np.arange(length), window / length + 1e-9, it=0, return_sorted=False)
+    np.testing.assert_allclose(diagnostics.loess(series, window), expected, atol=1e-8)
+
+
+def test_quantiles_match_numpy_with_gaps():
+    values = np.random.default_rng(0).standard_normal((40, 9))
+    values[values > 1] = np.nan
+    np.testing.assert_allclose(diagnostics.quantiles(values), np.nanquantile(values, diagnostics.RANGE, axis=0))
+
+
+def test_epoch_analysis_finds_a_planted_pulse_and_quiet_years_avoid_it():
+    years, events = np.arange(1000, 1300), np.array([1050, 1200])
+    pulses = -1.0 * np.isin(years, events) - 0.5 * np.isin(years, events + 1)
+    epochs = diagnostics.superposed_epochs(pulses + 3, years, events, detrend=False)
+    assert epochs[4:8].tolist() == [0, -1, -0.5, 0] and diagnostics.peak_cooling(epochs) == 0.75
+    np.testing.assert_allclose(diagnostics.superposed_epochs(0.1 * years, years, events, True), 0, atol=1e-9)
+    quiet = diagnostics.quiet_events(events, 2, years, np.ones(300, bool), np.random.default_rng(0))
+    assert quiet.shape == (100, 2) and not diagnostics.superposed_epochs(pulses, years, quiet, False).any()
+
+
+def test_total_least_squares_is_unbiased_and_its_range_covers_the_truth():
+    draw, covered, factors = np.random.default_rng(0), [], []
+    forced = np.sin(np.arange(500) / 9)
+    for _ in range(150):
+        fingerprint, series = forced + draw.standard_normal(500) / 3, 0.6 * forced + draw.standard_normal((1, 500))
+        spread = tls.resampled_factors(fingerprint, series, 9, draw.standard_normal((4, 2000)), 100, draw)
+        factors.append(tls.scaling_factor(fingerprint, series, 9))
+        covered.append(np.quantile(spread, 0.05) < 0.6 < np.quantile(spread, 0.95))
+    assert np.mean(factors) == pytest.approx(0.6, abs=0.02)
+    assert 0.8 < np.mean(covered) < 0.97
+
+
+@pytest.mark.downloads
+def test_leave_one_out_on_cesm_gives_one_and_equation_14_as_printed_does_not():
+    runs = sources.cesm_global_means().loc[1400:1900].to_numpy().T
+    assert len(runs) == 13
+    assert tls.leave_one_out(runs).mean() == pytest.approx(1.00, abs=0.005)
+    assert tls.leave_one_out(runs, weighted=False).mean() == pytest.approx(1.93, abs=0.005)
+
+
+@pytest.mark.downloads
+def test_real_proxies_against_the_published_reconstruction():
+    result = study.records(Settings(sampling=False))
+    found = [result.published_r, result.early_re, result.warming, *result.epochs[0].sel(lag=[0, 1, 2])]
+    np.testing.assert_allclose(found, [0.90, 0.60, 0.35, -0.20, -0.17, -0.15], atol=0.006)
+    assert (abs(result.epochs.sel(lag=-1)) < 0.2).all()  # no series cools before its eruptions
+    assert result.attrs["data_kind"] == "real"
+
+
+def test_a_member_does_not_depend_on_the_size_of_the_ensemble_and_does_on_the_seed():
+    few, more, other = (study.run(SMALL.replace(**change)) for change in ({"members": 12}, {}, {"seed": 1}))
+    np.testing.assert_array_equal(few.members, more.members.isel(member=slice(12)))
+    assert not np.allclose(more.members, other.members)
+    assert more.attrs["data_kind"] == "simulated"
+
+
+def test_first_members_are_offered_early_and_a_job_can_be_cancelled(monkeypatch):
+    monkeypatch.setattr("core.pseudoproxy.analyses.central.WORTH_A_PREVIEW_SECONDS", 0)
+    drafts = []
+    with running(Job(on_preview=drafts.append)):
+        result = study.run(SMALL.replace(seed=7))
+    assert [draft.sizes["member"] for draft in drafts] == [10] and set(drafts[0]) == set(result)
+    job = Job()
+    job.on_progress = lambda *_: job.cancelled.set()
+    with running(job), pytest.raises(Cancelled):
+        study.run(SMALL.replace(seed=8, method="paico"))
+
+
+def test_the_budget_adds_up_to_the_loss_and_charges_nothing_to_absent_causes():
+    result = study.budget(SMALL.replace(noise="none", random_sites=True))
+    assert not result.loss.sel(cause=["places", "noise"]).values.any()
+    one = SMALL.replace(hemisphere="north", pool_runs=False)
+    plain = study.run(one)
+    warming = plain.members.sel(year=slice(1950, 1999)).mean() - plain.members.sel(year=slice(1600, 1649)).mean()
+    lost = float(100 * (1 - warming / plain.true_amplitude_north))
+    assert float(study.budget(one).loss.sel(quantity="amplitude").sum()) == pytest.approx(lost, abs=0.01)
+
+
+def test_skill_rises_with_signal_and_with_sites():
+    result = study.curves(SMALL.replace(hemisphere="north"))
+    assert (result.r_median_by_snr.diff("snr") > 0).all() and (result.r_median_by_size.diff("size") > 0).all()
+
+
+def test_the_truth_scales_on_its_own_model_by_one():
+    result = study.scaling(SMALL.replace(experiments=("no-noise",)))
+    assert float(result.true_factor_north) == pytest.approx(1, abs=0.05) and result.sizes["run"] == 14
+
+
+def test_the_promised_gain_is_what_adding_that_site_gives():
+    base = SMALL.replace(hemisphere="north", noise="none", sampling=False, members=1, pool_runs=False)
+    advice = study.next_site(base)
+
+    def error(own):
+        result = study.run(own)
+        return float(((result["median"] - result.target).drop_sel(year=range(1911, 1989)) ** 2).mean() ** 0.5)
+
+    added = base.replace(added=((float(advice.best_lat_north), float(advice.best_lon_north)),))
+    assert 100 * (1 - error(added) / error(base)) == pytest.approx(float(advice.gain_north), abs=1e-3)
+    assert advice.gain_north > 1
+
+
+def test_clicks_add_remove_and_restore_sites():
+    def click(own, lon, lat):
+        return own.replace(**parts.site_clicks(study.network(own), own)(lon, lat))
+
+    site = study.network(SMALL).isel(site=0)
+    added, removed = click(SMALL, -150, 20), click(SMALL, float(site.lon), float(site.lat))
+    assert (study.network(added).sites, study.network(removed).sites, removed.removed) == (165, 163, ("N01",))
+    assert click(added, -151, 20).added == () and click(removed, float(site.lon), float(site.lat)).removed == ()
+
+
+@pytest.mark.downloads
+def test_the_best_match_is_the_experiment_nearest_to_the_real_scores():
+    result = study.skill(Settings(members=14, experiments=("random-sites", "local-cor"), hemisphere="north"))
+    re = result.re.sel(quantile=0.5, hemisphere="north")
+    assert re.sel(experiment="Random sites") > re.sel(experiment="LocalCor") + 0.3
+    assert result.attrs["best_match"] == "LocalCor"
+
+
+@pytest.mark.parametrize(
+    ("changes", "name"),
+    [
+        ({"calibration": (2500, 2600)}, "calibration"),
+        ({"calibration": (1980, 1990)}, "calibration"),
+        ({"period": (0, 900)}, "period"),
+        ({"simulation": 15}, "simulation"),
+        ({"added": ((95, 0),)}, "added"),
+        ({"method": "bhm", "members": 1000}, "members"),
+    ],
+)
+def test_a_setting_that_cannot_work_is_named(changes, name):
+    with pytest.raises(SettingError) as error:
+        study.run(SMALL.replace(**changes))
+    assert error.value.name == name
+
+
+def test_without_downloads_nothing_is_swapped(no_downloads):
+    with pytest.raises(MissingData):
+        study.run(Settings())
+    assert study.run(Settings(**STUDY.built_in, members=2)).attrs["data_kind"] == "simulated"
+
+
+@pytest.mark.downloads
+def test_claims_about_real_data_touch_nothing_simulated():
+    rows = [
+        judge("pseudoproxy", claim) for claim in STUDY.claims if "simulated" not in claim.criterion and claim.result
+    ]
+    assert len(rows) == 11
+    assert all(row["data"].startswith("real") and row["verdict"] != NOT_TESTABLE for row in rows)
+
+
+def check_view(view, own):
+    try:
+        result = view.analysis(own)
+    except ClimLensError:
+        return
+    sheet = view.draw(result, own)
+    assert sheet.figures and "nan" not in sheet.finding.replace(".", " ").replace(",", " ").split()
+    assert all(name in result for figure in sheet.figures for name in figure.variables)
+    assert set(read_netcdf(to_netcdf_bytes(result), decode_times=False)) >= set(result.attrs["table"].split())
+
+
+def spans(*choices):
+    return st.sampled_from(choices) | st.tuples(st.integers(900, 2050), st.integers(900, 2050)).map(sorted).map(tuple)
+
+
+def choice(name, without=()):
+    return st.sampled_from([value for value in Settings.control(name).choices if value not in without])
+
+
+ANY_SETTINGS = st.fixed_dictionaries(
+    {
+        "data": choice("data", ["yours"]),
+        "members": st.integers(1, 3),
+        "sweeps": st.just(50),
+        "draws": st.integers(1, 3),
+    },
+    optional={
+        name: choice(name) for name in ("hemisphere", "noise", "network", "correlation", "instrumental", "method")
+    }
+    | dict.fromkeys(("random_sites", "gaps", "sampling", "pool_runs", "detrend", "feedback"), st.booleans())
+    | {
+        "snr": st.sampled_from([0.1, 4]),
+        "redness": st.sampled_from([0, 0.9]),
+        "site_count": st.sampled_from([1, 2, 70]),
+        "smoothing": st.sampled_from([1, 2, 3, 100]),
+        "experiments": st.lists(choice("experiments", ["paico"]), max_size=2).map(tuple),
+        "added": st.lists(st.tuples(st.floats(-90, 90), st.floats(-180, 360)), max_size=2).map(tuple),
+        "removed": st.just(("N01", "S01", "GOA")),
+        "calibration": spans((1911, 1930), (1881, 2000), (1900, 1980)),
+        "period": spans((1911, 1990), (1800, 2020), (700, 2020)),
+        "verification": spans((1950, 1950), (-10_000, 3000)),
+        "scaling_period": spans((-10_000, 3000)),
+    },
+)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@settings(max_examples=50)
+@given(st.sampled_from(sorted(set(VIEWS) - {"next-site"})), ANY_SETTINGS)
+def test_any_settings_give_a_view_or_a_message(view, values):
+    check_view(VIEWS[view], Settings(**values))
+
+
+def step_results(lesson):
+    steps = load_lessons()[f"pseudoproxy-{lesson}"].steps
+    results = [VIEWS[step.view].analysis(Settings(**STUDY.built_in | step.settings)) for step in steps]
+    assert not any("cannot be filled" in step.told(result) for step, result in zip(steps, results, strict=True))
+    return results
+
+
+def test_the_lesson_on_noise_tells_the_truth():
+    perfect, noisy, white, red = step_results("1-noise")
+    assert 10 < perfect.amplitude_loss_north < noisy.amplitude_loss_north
+    assert perfect.truth_r_north > white.truth_r_north > noisy.truth_r_north
+    assert red.truth_r_north < white.truth_r_north
+    assert red.calibration_r_north > red.truth_r_north
+
+
+def test_the_lesson_on_sites_tells_the_truth():
+    counts, spread, budget, advice = step_results("2-sites")
+    assert counts.oldest_sites < counts.sites / 2
+    assert spread.amplitude_loss_north < study.run(SMALL.replace(noise="none")).amplitude_loss_north / 1.5
+    assert budget.loss.sel(hemisphere="north", quantity="amplitude").idxmax() == "places"
+    assert abs(advice.best_lat_north) < 30
+
+
+def test_the_lesson_on_forcing_tells_the_truth():
+    clean, noisy, coupling, scaling = step_results("3-volcanoes")
+    assert clean.true_cooling_north > clean.cooling_north > noisy.cooling_north > 0
+    assert clean.true_cooling_south < clean.true_cooling_north
+    assert coupling.coupling < coupling.true_coupling - 0.2
+    assert 0 < scaling.factor_north < 0.7 and abs(scaling.true_factor_north - 1) < 0.05
