@@ -63,7 +63,7 @@ def _regular_grid(given: Coordinates) -> Grid:
     if gaps.max() > 1.5 * np.median(gaps) or len(lon) < 3:  # a region: its outer cells do not reach across the gap
         widest = gaps.argmax()
         gaps[widest] = np.median(np.delete(gaps, widest)) if len(lon) > 1 else 1
-    width = (gaps + np.roll(gaps, 1)) / 2
+    width: FloatArray = (gaps + np.roll(gaps, 1)) / 2
     if given.lon_bounds is not None:
         stated = np.abs(given.lon_bounds[columns, 1] - given.lon_bounds[columns, 0])
         width = _trusted(np.where((stated > 180) & (stated < 360), 360 - stated, stated), width)

@@ -128,21 +128,30 @@ def _r_rows(file: File, content: bytes) -> Unpacked:
     import rdata
     import xarray as xr
 
+    def dates(unit: str) -> Callable[..., Any]:
+        """Left as numbers, R's dates would pass for a spreadsheet's, which count from another year."""
+        return lambda numbers, _: np.datetime_as_string(np.ma.filled(numbers * 1.0, np.nan).astype(f"M8[{unit}]"))
+
+    classes = {**rdata.conversion.DEFAULT_CLASS_MAP, "Date": dates("D"), "POSIXct": dates("s")}
     with warnings.catch_warnings(action="ignore"):  # about R classes that are read as their plain base class
-        found = rdata.conversion.convert(rdata.parser.parse_data(content), default_encoding="utf-8")
-    objects = found if isinstance(found, dict) else {"value": found}
-    tabular = pd.DataFrame | xr.DataArray | np.ndarray | pd.Categorical
+        found = rdata.conversion.convert(rdata.parser.parse_data(content), classes, default_encoding="utf-8")
+    objects: dict[str, Any] = {}
+    for name, item in (found if isinstance(found, dict) else {"value": found}).items():
+        objects |= {f"{name}${part}": item[part] for part in item} if isinstance(item, dict) else {name: item}
+    tabular = pd.DataFrame | pd.Series | xr.DataArray | np.ndarray | pd.Categorical
     tables = {name: item for name, item in objects.items() if isinstance(item, tabular) and item.ndim in (1, 2)}
     if not tables:
         raise InputError(f"{file.name}: it holds no data frame, matrix or vector. Save one by itself, or as CSV.")
     name = max(tables, key=lambda name: tables[name].size)
     item = tables[name]
+    if isinstance(item, pd.Series):  # a time series, whose times come as fractions
+        item = item.set_axis(item.index.astype(float))
     limits.check_table_shape(file, len(item), item.shape[1] if item.ndim == 2 else 1)
     frame = pd.DataFrame(item.to_pandas() if isinstance(item, xr.DataArray) else item)
     header = [str(name)] if item.ndim == 1 else [c if isinstance(c, str) else f"V{c + 1}" for c in frame.columns]
     rows = [header, *([_as_text(cell) for cell in row] for row in frame.to_numpy(object, na_value="NA").tolist())]
     if not isinstance(frame.index, pd.RangeIndex):
-        rows = [[str(label), *row] for label, row in zip(["", *frame.index], rows, strict=True)]
+        rows = [[_as_text(label), *row] for label, row in zip(["", *frame.index], rows, strict=True)]
     others = [quoted(other) for other in objects if other != name]
     return rows, [f"R objects {listed(others)}: only the largest, {quoted(name)}, is read"] if others else []
 

@@ -1,4 +1,5 @@
 import datetime
+import subprocess
 
 import numpy as np
 import pandas as pd
@@ -156,6 +157,19 @@ def test_refusals_name_the_cause(text, message):
 def test_yearly_values_cannot_serve_as_months():
     with pytest.raises(InputError, match="monthly values are needed"):
         read_monthly(upload("year,T\n1990,1\n1991,2"))
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        'data.frame(date = seq(as.Date("1990-01-01"), by = "month", length.out = 24), T = 0:23)',
+        'data.frame(time = seq(ISOdate(1990, 1, 15), by = "month", length.out = 24), T = 0:23)',
+        "list(note = 1, T = ts(0:23, start = 1990, frequency = 12))",
+    ],
+)
+def test_dates_as_r_saves_them(made, rscript, tmp_path):
+    subprocess.run([rscript, "-e", f'x <- {made}; save(x, file = "x.rda")'], cwd=tmp_path, check=True)
+    assert read_yearly(File.at(tmp_path / "x.rda")).frame.iloc[:, 0].to_dict() == {1990: 5.5, 1991: 17.5}
 
 
 def published(pattern):
