@@ -26,7 +26,7 @@ class Assemblages:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, taxa: Sequence[str], abundance: Any, climate: Any = None, **described: Any) -> "Assemblages":
+    def of(cls, taxa: Sequence[str], abundance: Any, climate: Any = (), **described: Any) -> "Assemblages":
         """From counts, percentages or proportions, and whichever of LABELS and MEASURES are known."""
         shares = csr_array(abundance, dtype=float, copy=True)
         shares.eliminate_zeros()
@@ -37,9 +37,7 @@ class Assemblages:
         columns = {name: np.asarray(known[name], str) for name in LABELS}
         columns |= {name: np.asarray(known.get(name, np.nan), float) for name in MEASURES}
         samples = pd.DataFrame({name: np.broadcast_to(values, len(index)) for name, values in columns.items()})
-        observed = pd.DataFrame(
-            {name: np.asarray(values, float) for name, values in dict(climate or {}).items()}, index
-        )
+        observed = pd.DataFrame({name: np.asarray(values, float) for name, values in dict(climate).items()}, index)
         return cls(tuple(taxa), shares, samples, observed)
 
     def __len__(self) -> int:

@@ -13,9 +13,9 @@ from core.files import Files
 from core.pollen import uploads
 from core.pollen.climate import VARIABLES
 from core.pollen.experiment import Experiment, automatic_components
+from core.pollen.resampling import choose_scheme
 from core.pollen.settings import Settings
 from core.pollen.transfer import USUAL_FREQUENCY
-from core.pollen.validation import choose_scheme
 from core.study import Options, Reading
 
 

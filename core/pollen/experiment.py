@@ -12,10 +12,10 @@ from core.data.wording import listed
 from core.errors import InputError, MissingData, SettingError
 from core.files import Files
 from core.pollen import simulated, sources, uploads
-from core.pollen.analogues import analogue_mean, closest
 from core.pollen.assemblages import Assemblages
 from core.pollen.climate import ALPHA_LIMIT, VARIABLES, Quantity
 from core.pollen.fitting import MAX_BINS
+from core.pollen.likeness import analogue_mean, closest
 from core.pollen.millennia import Sites
 from core.pollen.settings import Settings
 from core.pollen.taxa import UNMATCHED, Match, Matched, by_key, match_names, regroup

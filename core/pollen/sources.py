@@ -93,4 +93,6 @@ def synonym_chains() -> list[tuple[str, ...]]:
     """Each name in the European Pollen Database, followed by the ever broader names that it is merged into."""
     parsed = _parsed("taxon-synonyms")
     levels = (parsed[level].values.tolist() for level in ("epd_taxa", "clean_name", "intermediate", "amalgamated"))
-    return [tuple(filter(None, chain)) for chain in zip(*levels, strict=True)]
+    chains = [tuple(filter(None, chain)) for chain in zip(*levels, strict=True)]
+    # The table's 'Alnus subgen Alnus' and 'Alnus subgen Alnobetula' are SMPDS's Alnus and Alnus alnobetula.
+    return [(*chain, " ".join(dict.fromkeys(chain[-1].split(" subgen ")))) for chain in chains if chain]

@@ -7,9 +7,7 @@ from core.arrays import FloatArray
 from core.files import Files
 from core.pollen.analyses.parts import count, described, mean_of, sample_coordinates, text
 from core.pollen.experiment import Experiment
-from core.pollen.settings import SCHEMES, Settings
-from core.pollen.transfer import METHODS, calibrate, estimate
-from core.pollen.validation import (
+from core.pollen.resampling import (
     choose_scheme,
     cross_validate,
     cross_validate_analogues,
@@ -17,6 +15,8 @@ from core.pollen.validation import (
     performance,
     randomisation_test,
 )
+from core.pollen.settings import SCHEMES, Settings
+from core.pollen.transfer import METHODS, calibrate, estimate
 from core.results import analysis, number, variable
 from core.stats.skill import rmse
 

@@ -10,8 +10,8 @@ from core.cache import stage
 from core.files import Files
 from core.pollen.analyses.parts import count, described, flag, sample_coordinates, site_coordinates, text
 from core.pollen.assemblages import Assemblages
+from core.pollen.cca import Ordination, canonical_correspondence
 from core.pollen.experiment import Experiment
-from core.pollen.ordination import Ordination, canonical_correspondence
 from core.pollen.settings import Settings
 from core.pollen.transfer import sampling_frequency
 from core.results import analysis, number, variable

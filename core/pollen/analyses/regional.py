@@ -3,6 +3,7 @@
 import numpy as np
 import xarray as xr
 
+from core.arrays import FloatArray
 from core.errors import InputError
 from core.files import Files
 from core.pollen.analyses.parts import (
@@ -30,7 +31,20 @@ CELLS = ("millennium", "site")
 
 def slope_units(experiment: Experiment) -> str:
     per = "degree-1" if experiment.settings.against == "longitude" else "km-1"
-    return f"{experiment.quantity().units} {per}".removeprefix("1 ")
+    return f"{experiment.quantity().units} {per}"
+
+
+def significant_counts(p: FloatArray) -> Variables:
+    return {
+        "significant_millennia": count(
+            (p < SIGNIFICANCE).sum(), "Millennia with p < 0.05", "Uncorrected, as in the paper."
+        ),
+        "corrected_millennia": count(
+            (holm(p) < SIGNIFICANCE).sum(),
+            "Millennia after correction",
+            "Those that pass Holm's correction for testing them all.",
+        ),
+    }
 
 
 def _anomalies(experiment: Experiment) -> Variables:
@@ -88,7 +102,7 @@ def _gradients(experiment: Experiment) -> tuple[Variables, Variables]:
         "p": number(line.p, "p of the slope", "1", "The chance of so steep a slope if the gradient were today's."),
         "zero_crossing": number(fits.zero_crossing[now], "Zero crossing", along, "Where the fitted change is zero."),
         "sites_now": count(line.points, "Sites", "With samples in both this millennium and the last thousand years."),
-        "significant_millennia": count(significant.sum(), "Millennia with p < 0.05", "Uncorrected, as in the paper."),
+        **significant_counts(fits["p"]),
         "significant_ages": text((), describe_ages(significant), "When the gradient differs from today's"),
     }
     for name, values in zip(("line", "line_low", "line_high"), line.band(grid), strict=True):

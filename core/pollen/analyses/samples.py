@@ -6,7 +6,6 @@ import xarray as xr
 from core.arrays import FloatArray
 from core.files import Files
 from core.jobs import preview
-from core.pollen.analogues import closest
 from core.pollen.analyses.parts import (
     count,
     described,
@@ -18,8 +17,9 @@ from core.pollen.analyses.parts import (
     text,
 )
 from core.pollen.experiment import Experiment
+from core.pollen.likeness import closest
+from core.pollen.resampling import bootstrap, choose_scheme, cross_validate
 from core.pollen.settings import Settings
-from core.pollen.validation import bootstrap, choose_scheme, cross_validate
 from core.results import analysis, number, variable
 from core.stats.skill import correlation, rmse
 

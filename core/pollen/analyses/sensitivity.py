@@ -11,7 +11,7 @@ from core.errors import SettingError
 from core.files import Files
 from core.jobs import progress
 from core.pollen.analyses.parts import MILLENNIA, count, described, require_anomalies, text
-from core.pollen.analyses.regional import slope_units
+from core.pollen.analyses.regional import significant_counts, slope_units
 from core.pollen.experiment import Experiment
 from core.pollen.millennia import AGES, SIGNIFICANCE, Gradients, describe_ages, holm
 from core.pollen.settings import Settings
@@ -89,19 +89,16 @@ def robustness(settings: Settings, files: Files) -> xr.Dataset:
         "significant_ages": text("choice", list(map(describe_ages, significant)), "When p < 0.05"),
         "alternatives": count(len(rows) - 1, "Other choices", "Each changes one thing about the current settings."),
         "same_sign": count(
-            same_sign.sum(), "Keep the sign", "Other choices under which this millennium's slope has the same sign."
+            same_sign.sum(),
+            "Choices that keep the sign",
+            "Other choices under which this millennium's slope has the same sign.",
         ),
         "surviving": count(
             (significant[1:, now] & same_sign).sum(),
-            "Give p < 0.05",
+            "Choices that give p < 0.05",
             "Other choices with the same sign, and significant.",
         ),
-        "significant_millennia": count(
-            significant[0].sum(), "Millennia with p < 0.05", "Uncorrected, as in the paper."
-        ),
-        "corrected_millennia": count(
-            significant[-1].sum(), "After correction", "Millennia that pass Holm's correction for testing them all."
-        ),
+        **significant_counts(p[0]),
         "corrected_p": number(p[-1, now], "Corrected p", "1", "This millennium's, allowing for testing them all."),
     }
     coordinates = MILLENNIA | {"choice": text("choice", list(rows), "Choice")}

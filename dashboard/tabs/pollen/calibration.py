@@ -8,7 +8,7 @@ from core.pollen.climate import ALPHA_LIMIT
 from core.pollen.millennia import SIGNIFICANCE
 from core.pollen.transfer import METHODS
 from dashboard.plots.chart import Axis, Chart, Figure, Layer, Line, Points, Rule, Table
-from dashboard.plots.colours import BLUE, GOLD, GREY, INK, RED
+from dashboard.plots.colours import BLUE, BROWN, GOLD, INK, RED
 from dashboard.plots.kinds import categories, whiskers
 from dashboard.tabs.pollen.common import cloud, label, one_to_one, short_name, span, unit
 from dashboard.views import Sheet
@@ -36,7 +36,7 @@ def draw_validation(result: xr.Dataset, settings: Settings) -> Sheet:
         "How many components?",
         [
             Rule(x=[used], colour=GOLD, dash="solid", width=2),
-            Line(counts, np.full(len(counts), result.analogue_rmsep.item()), "Analogues", GREY, dash="dashed"),
+            Line(counts, np.full(len(counts), result.analogue_rmsep.item()), "Analogues", BROWN, dash="dashed"),
             Line(counts, errors, result.attrs["method"], BLUE),
             Points(counts, errors, size=10, hollow=True, hover={"RMSEP": errors, "p": result.p}),
             Points(counts[gains], errors[gains], "A real gain", size=10),

@@ -27,6 +27,16 @@ def short_name(result: xr.Dataset) -> str:
     return result.attrs["symbol"]
 
 
+def long_name(result: xr.Dataset) -> str:
+    """For the middle of a sentence. The user's own variable keeps its capitals."""
+    title = result.attrs["quantity"]
+    return title if title == short_name(result) else title[0].lower() + title[1:]
+
+
+def signed(value: float) -> str:
+    return f"{value:+.2f}".replace("-", "−")
+
+
 def label(result: xr.Dataset, template: str = "{}") -> str:
     return template.format(short_name(result)) + (f" ({unit(result).strip()})" if unit(result) else "")
 
@@ -48,20 +58,20 @@ def span(values: Values, margin: float = 0.05) -> tuple[float, float] | None:
     return float(known.min() - margin * np.ptp(known)), float(known.max() + margin * np.ptp(known))
 
 
-def box_around(lon: Values, lat: Values, aspect: float = 1.25) -> Box:
-    """Whole degrees around the places, widened or heightened to the shape wanted."""
+def box_around(lon: Values, lat: Values, aspect: float = 1.2) -> Box:
+    """A box around the places, widened or heightened to the shape wanted."""
     (west, east), (south, north) = ((np.nanmin(degrees) - 0.7, np.nanmax(degrees) + 0.7) for degrees in (lon, lat))
     squeeze = max(np.cos(np.radians((south + north) / 2)), 0.2)
     height = max(north - south, (east - west) * squeeze / aspect, 5)
     across, up = (height * aspect / squeeze - (east - west)) / 2, (height - (north - south)) / 2
     edges = max(west - across, -180), min(east + across, 180), max(south - up, -90), min(north + up, 90)
-    return np.floor(edges[0]), np.ceil(edges[1]), np.floor(edges[2]), np.ceil(edges[3])
+    return tuple(round(float(edge), 1) for edge in edges)  # type: ignore[return-value]
 
 
-def choose_site(result: xr.Dataset, **changes: Any) -> Callable[[float, float], Mapping[str, Any]]:
+def choose_site(result: xr.Dataset) -> Callable[[float, float], Mapping[str, Any]]:
     """A click on a map picks the nearest site."""
     names, lon, lat = result.site.values, result.site_lon.values, result.site_lat.values
-    return lambda x, y: {"site": str(names[np.nanargmin(np.hypot(lon - x, lat - y))]), **changes}
+    return lambda x, y: {"site": str(names[np.nanargmin(np.hypot(lon - x, lat - y))])}
 
 
 def choose_millennium(age: float, _: float) -> Mapping[str, Any]:

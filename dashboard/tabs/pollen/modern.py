@@ -5,16 +5,16 @@ import xarray as xr
 
 from core.pollen import Settings
 from dashboard.plots.chart import Axis, Chart, Figure, Layer, Line, Points, Rule, Table, Text
-from dashboard.plots.colours import BLUE, GREEN, GREY, INK, RED, Scale
+from dashboard.plots.colours import BLUE, GREEN, GREY, INK, RED, Palette, Scale, round_limit
 from dashboard.plots.kinds import bars
 from dashboard.plots.maps import site_map
 from dashboard.tabs.pollen.common import (
     ELEVATION_GROUPS,
     box_around,
-    choose_site,
     cloud,
     in_group,
     label,
+    long_name,
     short_name,
     span,
     unit,
@@ -51,27 +51,29 @@ def _fossil_map(result: xr.Dataset, modern: list[Layer], scale: Scale) -> Chart:
             "Elevation (m)": result.site_elevation.values[at],
             "Samples": result.site_samples.values[at],
         }
-        layers.append(Points(lon[at], lat[at], name, INK, marker, 8, hollow=True, hover=hover))
+        layers.append(Points(lon[at], lat[at], name, INK, marker, 6, hollow=True, hover=hover))
     return site_map(
         "The fossil sites",
         layers,
         box_around(lon, lat),
-        choose_site(result, view="core"),
         scale=scale,
-        caption="Coloured dots are modern samples. Click a fossil site for its pollen diagram.",
+        caption="Coloured dots are modern samples. ",
         variables=["site_samples"],
+        width="narrow",
     )
 
 
 def draw_training(result: xr.Dataset, settings: Settings) -> Sheet:
-    palette = "wet-dry" if short_name(result) == "α" else "warm-cold" if unit(result) else "viridis"
-    scale = Scale(label(result), result.lowest.item(), result.highest.item(), palette)  # type: ignore[arg-type]
+    palette: Palette = "wet-dry" if short_name(result) == "α" else "warm-cold" if unit(result) else "viridis"
+    step = round_limit(result.highest - result.lowest) / 10
+    low, high = step * np.floor(result.lowest.item() / step), step * np.ceil(result.highest.item() / step)
+    scale = Scale(label(result), low, high, palette)
     figures: list[Figure] = []
     modern: list[Layer] = []
     if "lon" in result.coords and "lat" in result.coords:
         modern.append(Points(result.lon, result.lat, size=5, values=result.observed))
         caption = "Each dot is a surface sample, coloured by its climate today."
-        box = box_around(result.lon, result.lat, 2)
+        box = box_around(result.lon, result.lat, 2.3)
         figures.append(
             site_map(
                 "The training set", modern, box, scale=scale, caption=caption, variables=["observed"], width="wide"
@@ -94,10 +96,11 @@ def draw_training(result: xr.Dataset, settings: Settings) -> Sheet:
             Axis("Share of the samples (%)"),
             caption="Averages drift towards the commonest climate. The fx methods counter that by giving rare climates more weight.",
             variables=["sampled", "corrected"],
+            width="wide",
         )
     )
     finding = (
-        f"{result.training_samples.item()} modern samples span {short_name(result)} from {result.lowest.item():.3g} to "
+        f"{result.training_samples.item()} modern samples span {long_name(result)} from {result.lowest.item():.3g} to "
         f"{result.highest.item():.3g}{unit(result)}."
     )
     return Sheet(finding, ["training_samples", "training_taxa", "lowest", "highest"], figures)
@@ -105,7 +108,7 @@ def draw_training(result: xr.Dataset, settings: Settings) -> Sheet:
 
 def _biplot(result: xr.Dataset) -> Chart:
     modern = result.sel(samples="modern")
-    scores, arrows = modern.taxon_score.values[:, :2], 1.5 * modern.loading.values[:, :2]
+    scores, arrows = modern.taxon_score.values[:, :2], 2.5 * modern.loading.values[:, :2]
     return Chart(
         "Taxa in climate space (CCA)",
         [

@@ -15,12 +15,13 @@ from dashboard.tabs.pollen.common import (
     anomaly_scale,
     box_around,
     choose_millennium,
-    choose_site,
     in_group,
     label,
+    long_name,
     p_text,
     sample_axis,
     short_name,
+    signed,
     span,
     unfamiliar,
     unit,
@@ -58,6 +59,7 @@ def _regression(result: xr.Dataset, settings: Settings) -> Chart:
         caption="Each point is a site. A level line means that the gradient was as it is today. Rings mark sites where "
         "most samples lack a close modern analogue or lose over a fifth of their pollen.",
         variables=["anomaly", "position", "flagged", "line", "line_low", "line_high"],
+        width="wide",
     )
 
 
@@ -72,15 +74,15 @@ def _anomaly_map(result: xr.Dataset, settings: Settings) -> Chart:
             "Elevation (m)": result.site_elevation.values[at],
             "Change": anomaly[at],
         }
-        layers.append(Points(lon[at], lat[at], marker=marker, size=12, alpha=1, values=anomaly[at], hover=hover))
+        layers.append(Points(lon[at], lat[at], marker=marker, size=10, alpha=1, values=anomaly[at], hover=hover))
     return site_map(
         f"The sites at {settings.age:g} ka",
         layers,
         box_around(lon, lat),
-        choose_site(result, view="core"),
         scale=anomaly_scale(result),
-        caption="Triangles are above 1000 m; dots have no anomaly then. Click a site for its pollen diagram.",
+        caption="Triangles are above 1000 m; dots have no anomaly for this millennium.",
         variables=["anomaly"],
+        width="narrow",
     )
 
 
@@ -190,17 +192,22 @@ def _samples_only(result: xr.Dataset) -> Sheet:
 def draw_gradient(result: xr.Dataset, settings: Settings) -> Sheet:
     if "slope" not in result:
         return _samples_only(result)
-    slope, p, when = result.slope.item(), result.p.item(), f"At {settings.age:g} ka"
-    ends = ("east", "west") if settings.against == "longitude" else ("uplands", "lowlands")
+    slope, p, when = result.slope.item(), result.p.item(), f"{1000 * settings.age:.0f} years ago"
+
+    ends = ("east", "west") if settings.against == "longitude" else ("high ground", "low ground")
     words = {"α": ("wetter", "drier"), "MTCO": ("warmer", "cooler"), "MTWA": ("warmer", "cooler")}
     if np.isnan(p):
         finding = f"{when} too few sites have samples to fit a gradient."
     elif p < SIGNIFICANCE:
         more = words.get(short_name(result), ("higher", "lower"))[int(slope < 0)]
-        finding = f"{when} the {ends[0]} stood {more} against the {ends[1]} than today ({p_text(p)})."
+        finding = f"{when} the {ends[0]} was {more}, relative to the {ends[1]}, than today ({p_text(p)})."
     else:
-        finding = f"{when} the gradient of {short_name(result)} cannot be told from today's ({p_text(p)})."
-    finding += f" It differs from today's at {result.significant_ages.item()}."
+        finding = f"{when} the gradient of {long_name(result)} cannot be told from today's ({p_text(p)})."
+    if result.significant_millennia:
+        finding += (
+            f" The gradient differs from today's at {result.significant_ages.item()}; allowing for the many tests, "
+            f"{result.corrected_millennia.item() or 'none'} of those millennia would pass."
+        )
     figures: list[Figure] = [_regression(result, settings)]
     figures += [_anomaly_map(result, settings)] if np.isfinite(result.site_lon + result.site_lat).any() else []
     figures += [_slopes(result, settings), _composite_chart(result, "half"), _gradient_table(result, settings)]
@@ -209,7 +216,7 @@ def draw_gradient(result: xr.Dataset, settings: Settings) -> Sheet:
     )
 
 
-def _site_columns(result: xr.Dataset, group: str) -> Chart:
+def _site_columns(result: xr.Dataset, group: str, age: float) -> Chart:
     sites = result.isel(site=in_group(result, group) & np.isfinite(result.anomaly.values[0]))
     anomaly, names, lon = sites.anomaly.values, sites.site.values, sites.site_lon.values
     row, column = np.nonzero(np.isfinite(anomaly))
@@ -220,6 +227,7 @@ def _site_columns(result: xr.Dataset, group: str) -> Chart:
         Rects(-0.5, len(names) - 0.5, 0, 12, colour=GREY, alpha=0.3),
         Rects(column - 0.5, column + 0.5, row, row + 1, alpha=1, values=anomaly[row, column], hover=hover),
         Points(column[doubtful], row[doubtful] + 0.5, colour="#16202c", size=2.5),
+        Rule(y=[age - 0.5, age + 0.5], colour=GOLD, dash="solid", width=1.5),
     ]
     return Chart(
         f"{ELEVATION_GROUPS[group][0]}: {len(names)} sites",
@@ -228,21 +236,21 @@ def _site_columns(result: xr.Dataset, group: str) -> Chart:
         Axis("Age (ka)", (12, 0)),
         scale=anomaly_scale(result),
         caption="A column is a site, against its own last thousand years. Grey has no samples; dots mark mostly "
-        "unfamiliar pollen. Click a column for its pollen diagram.",
+        "unfamiliar pollen.",
         variables=["anomaly", "flagged"],
-        on_click=lambda x, _: {"site": str(names[round(x)]), "view": "core"} if 0 <= round(x) < len(names) else {},
+        on_click=lambda x, y: choose_millennium(y, x),
     )
 
 
 def draw_transect(result: xr.Dataset, settings: Settings) -> Sheet:
     west, east = result.west_anomaly.item(), result.east_anomaly.item()
     finding = (
-        f"At {settings.age:g} ka {short_name(result)} differed from today by {west:+.2f}{unit(result)} in the western "
-        f"half of the sites and by {east:+.2f}{unit(result)} in the eastern half."
+        f"At {settings.age:g} ka {long_name(result)} differed from today by {signed(west)}{unit(result)} in the western "
+        f"half of the sites and by {signed(east)}{unit(result)} in the eastern half."
         if np.isfinite(west + east)
         else f"At {settings.age:g} ka there are too few sites with a longitude to compare west with east."
     )
-    figures = [_site_columns(result, group) for group in ("high", "low")]
+    figures = [_site_columns(result, group, settings.age) for group in ("high", "low")]
     return Sheet(finding, ["west_anomaly", "east_anomaly", "baseline_sites"], figures)
 
 
@@ -262,8 +270,8 @@ def draw_composite(result: xr.Dataset, settings: Settings) -> Sheet:
         width="narrow",
     )
     finding = (
-        f"At {result.oldest_age.item():g} ka {short_name(result)} differed from the last thousand years by "
-        f"{result.oldest_anomaly.item():+.2f}{unit(result)}, on the evidence of {result.oldest_sites.item()} of the "
+        f"At {result.oldest_age.item():g} ka {long_name(result)} differed from the last thousand years by "
+        f"{signed(result.oldest_anomaly.item())}{unit(result)}, on the evidence of {result.oldest_sites.item()} of the "
         f"{result.composite_sites.values[0]} sites."
     )
     numbers = ["oldest_anomaly", "oldest_sites", "winter_correlation", "summer_correlation"]

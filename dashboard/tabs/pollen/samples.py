@@ -6,16 +6,18 @@ import xarray as xr
 from core.pollen import Settings
 from core.pollen.experiment import LARGE_LOSS
 from dashboard.plots.chart import Axis, Band, Chart, Figure, Layer, Line, Points, Rule
-from dashboard.plots.colours import BLUE, GOLD, GREEN, GREY, INK, RED
+from dashboard.plots.colours import BLUE, BROWN, GREEN, GREY, INK, RED
 from dashboard.plots.maps import site_map
 from dashboard.tabs.pollen.common import (
     box_around,
     choose_site,
     cloud,
     label,
+    long_name,
     one_to_one,
     sample_axis,
     short_name,
+    span,
     unfamiliar,
     unit,
 )
@@ -30,7 +32,7 @@ def _reconstruction(core: xr.Dataset, x: np.ndarray, axis: Axis) -> Chart:
     layers: list[Layer] = [
         Band(x[known], (values - error)[known], (values + error)[known], "Whole error", alpha=0.15),
         Band(x[known], (values - part)[known], (values + part)[known], "Bootstrap part", alpha=0.4),
-        Line(x, core.analogue_estimate, "Analogues", GOLD, 1.3, "dashed"),
+        Line(x, core.analogue_estimate, "Analogues", BROWN, 1.3, "dashed"),
         Line(x, values, core.attrs["method"], BLUE),
         Points(x, values, size=3, hover=hover),
         Points(x[doubtful], values[doubtful], "Unfamiliar", RED, size=7, hollow=True),
@@ -98,11 +100,13 @@ def draw_core(result: xr.Dataset, settings: Settings) -> Sheet:
     x, axis = sample_axis(result)
     order = np.argsort(x, kind="stable")[: np.isfinite(x).sum()]
     core, x = result.isel(sample=order), x[order]
+    if limits := span(x, 0.01):
+        axis = Axis(axis.label, limits[::-1] if axis.reverse else limits)
     figures: list[Figure] = [_reconstruction(core, x, axis)]
     figures += [_locator(result)] if np.isfinite(result.site_lon + result.site_lat).any() else []
     error, part = result.typical_error.item(), result.typical_bootstrap_error.item()
     finding = (
-        f"A single sample's {short_name(result)} is uncertain by {error:.2g}{unit(result)} here; the bootstrap alone "
+        f"A single sample's {long_name(result)} is uncertain by {error:.2g}{unit(result)} here; the bootstrap alone "
         f"would suggest {part:.2g}{unit(result)}."
         if np.isfinite(error)
         else "This is the reconstruction without its errors, which need a cross-validation and a bootstrap."

@@ -37,7 +37,6 @@ def draw_robustness(result: xr.Dataset, settings: Settings) -> Sheet:
         scale=scale,
         caption="Each row changes one thing. Colour is the slope, and a dot means p < 0.05. Click to choose a millennium.",
         variables=["slopes", "p_values", "site_counts"],
-        width="wide",
         on_click=choose_millennium,
     )
     at, slope, passed = np.arange(len(names)), slopes[:, now], p[:, now] < SIGNIFICANCE
@@ -50,10 +49,9 @@ def draw_robustness(result: xr.Dataset, settings: Settings) -> Sheet:
         f"At {settings.age:g} ka",
         [Rule(x=[0]), whiskers(at, low, high, horizontal=True, colour=BLUE), *marks],
         Axis(heading, span(np.r_[0, low, high])),
-        categories([""] * len(names), reverse=True),
-        caption="The same rows, with 95% intervals. Filled points have p < 0.05.",
+        categories(list(names), reverse=True),
+        caption="The outlined millennium, with 95% intervals. Filled points have p < 0.05.",
         variables=["slopes", "slope_margins"],
-        width="narrow",
     )
     table = Table(
         "When the gradient differs from today's",

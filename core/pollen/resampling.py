@@ -10,8 +10,8 @@ from core.arrays import FloatArray, IntArray
 from core.cache import stage
 from core.errors import SettingError
 from core.jobs import batches_of, parallel_map
-from core.pollen.analogues import analogue_mean, nearest
 from core.pollen.assemblages import Assemblages
+from core.pollen.likeness import analogue_mean, nearest
 from core.pollen.millennia import SIGNIFICANCE
 from core.pollen.settings import Settings
 from core.pollen.transfer import Recipe, calibrate, fit

@@ -1,0 +1,106 @@
+"""Every view, on any valid settings and on awkward data of the user's."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from core import pollen
+from core.data.export import as_netcdf
+from core.errors import ClimLensError
+from core.files import File, Files
+from core.pollen import examples
+from dashboard.plots.chart import Chart
+from dashboard.tabs.pollen import TAB
+
+QUICK = {"draws": 50, "permutations": 99}
+every_view = pytest.mark.parametrize("view", TAB.views, ids=lambda view: view.name)
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def drawn(view, chosen, files=pollen.Files()):  # noqa: B008
+    result = view.analysis(chosen, files)
+    sheet = view.draw(result, chosen)
+    assert "nan" not in sheet.finding.split()
+    assert all(result[name].ndim == 0 for name in sheet.numbers)
+    assert all(name in result.variables for figure in sheet.figures for name in figure.variables)
+    return result, sheet
+
+
+@every_view
+def test_built_in_data_alone(view, no_downloads):
+    result, sheet = drawn(view, pollen.Settings(**pollen.STUDY.built_in, **QUICK))
+    assert result.attrs["data_kind"] == "simulated"
+    assert np.isfinite([result[name].item() for name in sheet.numbers]).all()
+    assert as_netcdf(result)
+
+
+def values_of(name):
+    control = pollen.Settings.control(name)
+    if control.choices or control.bounds:
+        return st.sampled_from(list(control.choices or control.bounds))
+    return st.booleans() if pollen.Settings.kind(name) == "bool" else st.nothing()
+
+
+ANY_SETTINGS = st.fixed_dictionaries(
+    {"data": st.just("simulated"), "variable": st.sampled_from(["alpha", "MTCO", "MTWA"]), "scheme": st.just("k-fold")},
+    optional={
+        name: values_of(name)
+        for name in pollen.Settings.model_fields
+        if name not in ("data", "variable", "scheme", *QUICK)
+    }
+    | {"bin_width": st.sampled_from([1e-6, 0.003, 0.2, 6, 1e6]), "site": st.sampled_from(["Core 07", "nowhere"])},
+)
+
+
+@settings(max_examples=12)
+@given(ANY_SETTINGS)
+def test_any_settings_give_a_result_or_a_message(changes):
+    chosen = pollen.Settings(**changes, **QUICK)
+    assert pollen.STUDY.options(chosen, Files()).choices["variable"]
+    for view in TAB.views:
+        try:
+            drawn(view, chosen)
+        except ClimLensError as error:
+            assert str(error).startswith("Setting")
+
+
+def example(make):
+    ((_, content),) = make().items()
+    return pd.read_csv(pd.io.common.BytesIO(content), comment="#")
+
+
+AWKWARD_CORES = {
+    "none": lambda cores: None,
+    "one sample": lambda cores: cores[:1],
+    "no ages": lambda cores: cores[:80].drop(columns="age_BP"),
+    "no places": lambda cores: cores[:200].drop(columns=["longitude", "latitude", "elevation"]),
+    "no elevations": lambda cores: cores[:200].drop(columns="elevation"),
+    "no baseline": lambda cores: cores[:200].query("age_BP > 1000"),
+}
+
+
+@pytest.mark.parametrize("shape", AWKWARD_CORES.values(), ids=AWKWARD_CORES)
+def test_awkward_cores_are_drawn_or_explained(shape):
+    tables = {
+        "training": example(examples.training)[::8],
+        "climate": example(examples.climate)[["sample", "MTCO"]],
+        "fossil": shape(example(examples.fossil)),
+    }
+    files = Files(**{k: File(f"{k}.csv", t.to_csv(index=False).encode()) for k, t in tables.items() if t is not None})
+    for view in TAB.views:
+        try:
+            drawn(view, pollen.Settings(data="yours", synonyms=False, **QUICK), files)
+        except ClimLensError as error:
+            assert "needs" in str(error)
+            assert view.name in ("transect", "composite", "robustness") or "fossil" not in files
+
+
+def test_clicking_a_site_shows_its_core():
+    view, chosen = next(view for view in TAB.views if view.name == "core"), pollen.Settings(data="simulated", **QUICK)
+    result, sheet = drawn(view, chosen)
+    locator = next(figure for figure in sheet.figures if isinstance(figure, Chart) and figure.on_click)
+    sites = locator.layers[-2]
+    clicked = view.analysis(chosen.replace(**locator.on_click(sites.x[3], sites.y[3])))
+    assert clicked.attrs["core"] == result.site.values[3] != result.attrs["core"]
