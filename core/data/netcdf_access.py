@@ -1,6 +1,7 @@
 """Opening a user's NetCDF file, from disk or from memory, without letting it lead anywhere else."""
 
 import io
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -55,8 +56,8 @@ def opened(file: File) -> Iterator[Dataset]:
         # The library would take an upload's own name, or a relative path, for a URL if it looked like one.
         if isinstance(file.content, bytes):
             dataset = netCDF4.Dataset("upload.nc", memory=file.content)
-        else:
-            dataset = netCDF4.Dataset(file.content.resolve())
+        else:  # Latin-1 hands the path's own bytes through, whatever the locale
+            dataset = netCDF4.Dataset(os.fsencode(file.content.resolve()).decode("latin-1"), encoding="latin-1")
         with dataset:
             yield dataset
 
