@@ -65,7 +65,8 @@ def train_networks(
     """A trained network for each row of `usable`, each with its own start and validation years."""
     weights = random.uniform(-0.5, 0.5, (len(usable), networks.weight_count(len(inputs), hidden)))
     picks = random.random((len(usable), int(networks.VALIDATION_SHARE * len(target)) + 1))
-    networks.train(np.array(inputs, float, order="C"), np.array(target, float), usable, picks, weights)
+    scratch = networks.Scratch.of(len(inputs), hidden, len(target))
+    networks.train(np.array(inputs, float, order="C"), np.array(target, float), usable, picks, weights, scratch)
     return weights
 
 
@@ -87,11 +88,18 @@ def train_ensemble(problem: Problem, design: Design, gap: int = 0) -> FloatArray
 fit = stage()(train_ensemble)
 
 
+def _predict(weights: FloatArray, inputs: FloatArray) -> FloatArray:
+    _, count, cases = inputs.shape
+    activations, outputs = np.zeros((weights.shape[2] // (count + 2), cases)), np.zeros((*weights.shape[:2], cases))
+    networks.predict(np.ascontiguousarray(weights), np.array(inputs, float, order="C"), activations, outputs)
+    return outputs
+
+
 def simulate(weights: FloatArray, inputs: FloatArray) -> FloatArray:
     """Each year's `inputs` through the networks that never saw that year: outputs by member and year."""
-    return networks.predict(weights, np.array(inputs.T[:, :, None], float, order="C"))[..., 0]
+    return _predict(weights, inputs.T[:, :, None])[..., 0]
 
 
 def evaluate(weights: FloatArray, cases: FloatArray) -> FloatArray:
     """All `cases` (input, case) through every network: outputs by member, group and case."""
-    return networks.predict(weights, np.array(cases[None], float, order="C"))
+    return _predict(weights, cases[None])

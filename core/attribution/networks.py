@@ -6,9 +6,11 @@ A network is one vector: (w_h1 … w_hd, b_h, v_h) for each hidden unit in turn,
 of every array, so that each inner loop is a plain vector operation.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from core.arrays import BoolArray, FloatArray
+from core.arrays import BoolArray, FloatArray, IntArray
 from core.kernels import kernel
 
 VALIDATION_SHARE = 0.1
@@ -28,6 +30,40 @@ def weight_count(inputs: int, hidden: int) -> int:
     21
     """
     return hidden * (inputs + 2) + 1
+
+
+class Scratch(NamedTuple):
+    """Working arrays, used by one network after another. Made outside the kernels, which then compile sooner."""
+
+    inputs: FloatArray  # standardised, like the target
+    target: FloatArray
+    masks: FloatArray  # of the training years and the validation years
+    pool: IntArray
+    scaling: FloatArray  # the inputs' means and standard deviations
+    vectors: FloatArray  # the best, current and trial weights, and the step
+    activations: FloatArray
+    output: FloatArray
+    rows: FloatArray  # the Jacobian, then the residual
+    products: FloatArray
+    factor: FloatArray
+
+    @classmethod
+    def of(cls, inputs: int, hidden: int, years: int) -> "Scratch":
+        size, padded = weight_count(inputs, hidden), -(-years // LANES) * LANES
+        tiled = (size + TILE) // TILE * TILE
+        return cls(
+            inputs=np.zeros((inputs, padded), single),
+            target=np.zeros(padded, single),
+            masks=np.zeros((2, padded), single),
+            pool=np.zeros(years, int),
+            scaling=np.zeros((2, inputs)),
+            vectors=np.zeros((4, size), single),
+            activations=np.zeros((hidden, padded), single),
+            output=np.zeros(padded, single),
+            rows=np.zeros((tiled, padded), single),
+            products=np.zeros((tiled + TILE, tiled)),
+            factor=np.zeros((tiled + TILE, tiled)),
+        )
 
 
 @kernel(fastmath=_VECTORISE)
@@ -139,20 +175,17 @@ def _squared_errors(output: FloatArray, target: FloatArray, masks: FloatArray) -
     return float(training), float(validation)
 
 
-@kernel()
-def _descend(best: FloatArray, inputs: FloatArray, target: FloatArray, masks: FloatArray, hidden: int) -> None:
-    """Train from the weights in `best`, and leave there those with the least validation error."""
+@kernel(inline="always")
+def _descend(scratch: Scratch) -> None:
+    """Train from the current weights, and keep as the best those with the least validation error."""
+    inputs, target, masks, _, _, vectors, activations, output, rows, products, factor = scratch
+    best, weights, trial, step = vectors[0], vectors[1], vectors[2], vectors[3]
     size, years = len(best), len(target)
-    tiled = (size + TILE) // TILE * TILE
-    weights, trial, step = best.copy(), best.copy(), best.copy()
-    activations, output = np.zeros((hidden, years), single), np.zeros(years, single)
-    rows = np.zeros((tiled, years), single)
-    products, factor = np.zeros((tiled + TILE, tiled)), np.zeros((tiled + TILE, tiled))
 
     forward(weights, inputs, activations, output)
     error, least_validation = _squared_errors(output, target, masks)
     damping, waited = FIRST_DAMPING, 0
-    for _ in range(MOST_STEPS):
+    for _step in range(MOST_STEPS):
         jacobian(weights, inputs, activations, masks[0], rows)
         for year in range(years):
             rows[size, year] = masks[0, year] * (target[year] - output[year])
@@ -197,9 +230,9 @@ def _standardise(series: FloatArray, usable: BoolArray, standard: FloatArray) ->
 
 
 @kernel()
-def _split(usable: BoolArray, picks: FloatArray, masks: FloatArray) -> None:
+def _split(usable: BoolArray, picks: FloatArray, pool: IntArray, masks: FloatArray) -> None:
     """Mark the training and validation years, drawing the latter without replacement by the uniform `picks`."""
-    pool, left = np.zeros(len(usable), np.int64), 0
+    left = 0
     for year in range(len(usable)):
         masks[0, year], masks[1, year] = usable[year], 0
         pool[left] = year
@@ -212,23 +245,23 @@ def _split(usable: BoolArray, picks: FloatArray, masks: FloatArray) -> None:
 
 
 @kernel()
-def train(inputs: FloatArray, target: FloatArray, usable: BoolArray, picks: FloatArray, weights: FloatArray) -> None:
+def train(
+    inputs: FloatArray, target: FloatArray, usable: BoolArray, picks: FloatArray, weights: FloatArray, scratch: Scratch
+) -> None:
     """Train a network from each row of `weights`, in place, on the years in the same row of `usable`.
 
     Each network's scaling is folded into its trained weights, so that no later input can be scaled differently.
     """
-    count, years = inputs.shape
-    size, padded = weights.shape[1], (years + LANES - 1) // LANES * LANES
-    x, y, masks = np.zeros((count, padded), single), np.zeros(padded, single), np.zeros((2, padded), single)
-    means, spreads, best = np.zeros(count), np.zeros(count), np.zeros(size, single)
+    count, size = len(inputs), weights.shape[1]
+    means, spreads, best = scratch.scaling[0], scratch.scaling[1], scratch.vectors[0]
     for net in range(len(weights)):
         for i in range(count):
-            means[i], spreads[i] = _standardise(inputs[i], usable[net], x[i])
-        level, scale = _standardise(target, usable[net], y)
-        _split(usable[net], picks[net], masks)
+            means[i], spreads[i] = _standardise(inputs[i], usable[net], scratch.inputs[i])
+        level, scale = _standardise(target, usable[net], scratch.target)
+        _split(usable[net], picks[net], scratch.pool, scratch.masks)
         for k in range(size):
-            best[k] = weights[net, k]
-        _descend(best, x, y, masks, size // (count + 2))
+            best[k] = scratch.vectors[1, k] = weights[net, k]
+        _descend(scratch)
         for first in range(0, size - 1, count + 2):
             bias = np.float64(best[first + count])
             for i in range(count):
@@ -240,12 +273,11 @@ def train(inputs: FloatArray, target: FloatArray, usable: BoolArray, picks: Floa
 
 
 @kernel()
-def predict(weights: FloatArray, inputs: FloatArray) -> FloatArray:
-    """Outputs (member, group, case) of `weights` (member, group, weight) for `inputs` (group or 1, input, case)."""
-    members, groups, size = weights.shape
-    _, count, cases = inputs.shape
-    outputs, activations = np.zeros((members, groups, cases)), np.zeros((size // (count + 2), cases))
-    for member in range(members):
-        for group in range(groups):
+def predict(weights: FloatArray, inputs: FloatArray, activations: FloatArray, outputs: FloatArray) -> None:
+    """Fill `outputs` (member, group, case) from `weights` (member, group, weight) and `inputs` (group, input, case).
+
+    A single group of inputs serves all groups of networks.
+    """
+    for member in range(weights.shape[0]):
+        for group in range(weights.shape[1]):
             forward(weights[member, group], inputs[group % len(inputs)], activations, outputs[member, group])
-    return outputs

@@ -117,7 +117,7 @@ def options(settings: Settings, files: Files) -> Options:
     }
     choices |= dict.fromkeys(("fix", "scale"), titled(roles.changeable))
     choices |= dict.fromkeys(("human", "sun"), titled(roles.inputs))
-    automatic = {name: getattr(roles, name) for name in choices if getattr(roles, name) is not None}
+    automatic = {name: getattr(roles, name) for name in choices if getattr(settings, name) is None}
     start, end = settings.years or (first, last)
     start, end = min(max(start, first), last), max(min(end, last), first)
     automatic |= {"years": (first, last), "fix_from": start, "period": (max(start, end - 9), end)}

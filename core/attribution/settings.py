@@ -22,7 +22,7 @@ class Settings(base.Settings):
         choices={
             "downloaded": "Observations (downloaded)",
             "built-in": "Built in: HadCRUT5, RCP forcing",
-            "simulated": "Simulated world with a known answer",
+            "simulated": "Simulated world",
             "yours": "Your table",
         },
         group=DATA,

@@ -34,7 +34,9 @@ def test_the_interval_covers_the_truth_as_often_as_it_says():
     for world in range(30):
         settings = WORLD.replace(world=world)
         result, members = warming(settings), run(settings)
-        covered.append((result.method_low <= result.true_attributed) & (result.true_attributed <= result.method_high))
+        covered.append(
+            (result.approach_low <= result.true_attributed) & (result.true_attributed <= result.approach_high)
+        )
         widths.append((result.high - result.low).item())
         errors.append((result.attributed - result.true_attributed).item())
         effects = (members.member_reconstructed - members.member_counterfactual)[:, -10:].mean("year")

@@ -50,7 +50,7 @@ def test_a_damped_step_solves_the_normal_equations(size, seed):
 
 def test_validation_takes_a_tenth_of_the_usable_years_and_training_the_rest():
     usable, masks = problem(162).usable(10)[80], np.zeros((2, 176), "f4")
-    networks._split(usable, np.random.default_rng(0).random(17), masks)
+    networks._split(usable, np.random.default_rng(0).random(17), np.zeros(162, int), masks)
     assert masks[1].sum() == 14
     np.testing.assert_array_equal(masks.sum(axis=0), np.pad(usable, (0, 14)))
 

@@ -117,8 +117,8 @@ def test_presets_are_the_runs_of_the_views():
 def test_recent_warming_agrees_with_the_published():
     result = attribution.warming(Settings(record="hadcrut5", forcing="igcc", period="2010:2019"))
     assert result.attributed.item() == pytest.approx(1.05, abs=0.04)
-    assert result.method_best.sel(approach="IGCC assessment") == 1.09
-    assert result.low < result.method_best.sel(approach="Global Warming Index") < result.high
+    assert result.approach_best.sel(approach="IGCC assessment") == 1.09
+    assert result.low < result.approach_best.sel(approach="Global Warming Index") < result.high
 
 
 @pytest.mark.parametrize("record", sources.RECORDS)

@@ -91,13 +91,15 @@ def warming(settings: Settings, files: Files) -> xr.Dataset:
     rows = {name: estimate.over(period).interval().tolist() for name, estimate in estimates.items()}
     first, last = years[period][[0, -1]]
     zero = "{}–{}".format(*years[baseline][[0, -1]]) if baseline.any() else ""
-    against = f" against {zero}" if zero else ""
+    title = f"{first}–{last} against {zero}" if zero else f"Attributed, {first}–{last}"
 
     variables: Variables = parts.scores(experiment)
     bound = "The 90% interval reflects internal variability only, not errors in the forcing or the record."
     low, best, high = rows["Networks"]
     variables |= {
-        "attributed": quantity(experiment, best, f"Attributed, {first}–{last}{against}", "By the networks."),
+        "attributed": quantity(
+            experiment, best, title, "The change that the networks attribute to the altered inputs."
+        ),
         "low": quantity(experiment, low, "5% bound", bound),
         "high": quantity(experiment, high, "95% bound", bound),
         "linear_attributed": quantity(experiment, rows["Regression"][1], "By regression", "On the same inputs."),
@@ -122,12 +124,16 @@ def warming(settings: Settings, files: Files) -> xr.Dataset:
             notes.append("The published estimates rest on newer records, which warm more than HadCRUT4: try HadCRUT5.")
     elif settings.data == "built-in":
         notes.append("The downloaded data adds the published attributions.")
-    for name, values in zip(("method_low", "method_best", "method_high"), np.array([*rows.values()]).T, strict=True):
-        variables[name] = variable("approach", values, f"The {name[7:]} estimate over the period", experiment.label.units)
+    for name, values in zip(
+        ("approach_low", "approach_best", "approach_high"), np.array([*rows.values()]).T, strict=True
+    ):
+        variables[name] = variable(
+            "approach", values, f"The {name.split('_')[1]} estimate over the period", experiment.label.units
+        )
     return parts.result(
         experiment,
         variables,
-        "method_low method_best method_high",
+        "approach_low approach_best approach_high",
         {"approach": texts("approach", rows, "Method")},
         notes,
         what_if=parts.what_if(experiment),

@@ -128,7 +128,7 @@ def draw_warming(result: xr.Dataset, settings: Settings) -> Sheet:
         width="wide",
     )
     methods, at = result.approach.values.tolist(), np.arange(result.approach.size)
-    low, best, high = (result[f"method_{part}"].values for part in ("low", "best", "high"))
+    low, best, high = (result[f"approach_{part}"].values for part in ("low", "best", "high"))
     marks: list[Layer] = []
     for rows, colour in ((at[:1], BLUE), (at[1:2], GREEN), (at[2:], PURPLE)):
         hover = {"5%": low[rows], "Estimate": best[rows], "95%": high[rows]}
@@ -143,7 +143,7 @@ def draw_warming(result: xr.Dataset, settings: Settings) -> Sheet:
         parts.target_axis(result, "Effect"),
         categories(methods, reverse=True),
         caption=f"Bars span 5 to 95%.{wider}",
-        variables=["method_low", "method_best", "method_high"],
+        variables=["approach_low", "approach_best", "approach_high"],
         width="narrow",
     )
     cause = "Human forcing accounts" if result.baseline else "The changed inputs account"

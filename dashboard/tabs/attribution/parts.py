@@ -49,7 +49,7 @@ def observed(result: xr.Dataset, label: str = "") -> Line:
 
 def members(result: xr.Dataset, name: str, colour: str) -> Line:
     """At most twenty: more would only fill the same space."""
-    return Line(result.year, result[name].values[:20], colour=colour, width=1, alpha=0.16)
+    return Line(result.year, result[name].values[:20], colour=colour, width=1, alpha=0.12)
 
 
 def steady_limits(result: xr.Dataset) -> tuple[float, float]:

@@ -26,7 +26,7 @@ def counterfactual_chart(result: xr.Dataset, title: str, label: str = "Counterfa
         YEAR,
         Axis(parts.target_axis(result).label, limits),
         caption="Each year comes from networks that never saw it. Faint lines are members, whose spread is the chance"
-        " of training and no uncertainty. A strip at the foot marks years of extrapolation.",
+        " of training, not an uncertainty. A strip at the foot marks years of extrapolation.",
         variables=["observed", "reconstructed", "counterfactual", "unseen", "beyond_range"],
         width="wide",
     )
@@ -96,8 +96,8 @@ def draw(result: xr.Dataset, settings: Settings) -> Sheet:
         side = "lower" if result.attributed > 0 else "higher"
         finding = (
             f"With {result.what_if}, {result.subject} in {result.period} is {amount(abs(result.attributed))} {side}."
-            f" Its trend since {result.trend_since} is {amount(result.counterfactual_trend)}; the record's is"
-            f" {amount(result.observed_trend).removesuffix(' a decade')}."
+            f" Its trend since {result.trend_since} is {amount(result.counterfactual_trend)}, against"
+            f" {amount(result.observed_trend).split()[0]} on record."
         )
     else:
         finding = (
