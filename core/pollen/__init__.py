@@ -14,8 +14,8 @@ from core.study import Study
 
 STUDY = Study(
     name="pollen",
-    citation="Liu et al. (2023), Holocene climates of the Iberian Peninsula: pollen-based reconstructions of changes in "
-    "the west–east gradient of temperature and moisture. Climate of the Past.",
+    citation="Liu et al. (2023), Holocene climates of the Iberian Peninsula: pollen-based reconstructions of changes "
+    "in the west–east gradient of temperature and moisture. Climate of the Past.",
     settings=Settings,
     built_in={"data": "simulated"},
     analyses=(

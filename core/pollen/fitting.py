@@ -115,7 +115,7 @@ def _smooth_counts(counts: FloatArray) -> FloatArray:
     for i in range(KNOTS):
         coefficients[i] = math.log((observed[min(max(i, 2), KNOTS - 3)] + 0.5) * SEGMENTS / bins)
 
-    penalty, band = 1.0, np.int64(3)
+    penalty, band = 1.0, len(BASIS) - 1
     size = len(coefficients)
     for _ in range(20):
         for _ in range(100):  # Newton's method, from the last penalty's answer
@@ -298,7 +298,7 @@ def fit_components(
     usable: FloatArray,
     row_sums: FloatArray,
     options: tuple[bool, bool, int, float],
-    model: tuple[FloatArray, FloatArray, FloatArray, FloatArray, FloatArray],
+    model: tuple[FloatArray, ...],
 ) -> None:
     """Fill `model` (see `transfer.Model`) one component after another, and stop at the first that cannot be fitted."""
     by_tolerance, second_version, estimate, width = options

@@ -137,7 +137,7 @@ def orient(table: Table, layout: str | None, taxa: Iterable[str] = (), samples: 
 
 
 def _neotoma_roles(grid: Grid) -> list[str]:
-    """Only what belongs to the sum: for pollen, that of land plants; for other fossils, all but the laboratory's rows."""
+    """The sum holds the pollen of land plants or, for other fossils, all but the laboratory's rows."""
     rows = grid.table.cells[:, :5].tolist()
     is_pollen = any(group in TERRESTRIAL for _, group, *_ in rows)
 

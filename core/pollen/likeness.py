@@ -22,7 +22,7 @@ def _roots(samples: Assemblages, rows: slice = slice(None)) -> FloatArray:
 def nearest(
     training: Assemblages, samples: Assemblages, count: int, withheld: Sequence[IntArray] = ()
 ) -> tuple[IntArray, FloatArray]:
-    """Each sample's `count` closest training rows, and their distances. `withheld` lists the rows that it may not use."""
+    """Each sample's `count` closest training rows, apart from those `withheld` from it, and their distances."""
     modern, count = _roots(training).T, min(count, len(training))
 
     def search(rows: slice) -> tuple[IntArray, FloatArray]:

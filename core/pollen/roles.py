@@ -9,7 +9,10 @@ from core.arrays import FloatArray
 
 TAXON, CLIMATE, OTHER = "taxon", "environment", "not a taxon"
 
-_AGE = r"(cal|median|mean|best|model)?(ages?|yrs?|years?|ka|kyr|bp)(cal)?(yrs?|years?|ka)?(bp|ad|ce)?|intcal\d*|chron\w*|date|time"
+_AGE = (
+    r"(cal|median|mean|best|model)?(ages?|yrs?|years?|ka|kyr|bp)(cal)?(yrs?|years?|ka)?(bp|ad|ce)?"
+    r"|intcal\d*|chron\w*|date|time"
+)
 _SPREAD = r"min\w*|max\w*|old\w*|young\w*|upper|lower|err\w*|sd|se|sigma|\ds|uncert\w*|range|type|ci|from|to|q\d+"
 _PATTERNS = {
     "lon": r"(site |decimal |geo )?(lon|long|lng|longitude|londd)( .*)?",
@@ -21,8 +24,8 @@ _PATTERNS = {
     "depth": r"(.* )?(depth(cm|mm|m)?|midpoint)( .*)?|cm|mm",
     CLIMATE: r"(ph|alpha|mi|gdd\d?|mtco|mtwa|maa?t|map|sst|sss|t(min|max|ann|jan|jul|jja|djf)|p(ann|jan|jul)|tp|tn|doc"
     r"|wtd|ec|cond|alk)( .*)?|t|(.* )?(temp|temperature|precip\w*|rainfall|salinity|conductivity|alkalinity)( .*)?",
-    OTHER: rf"(.* )?({_AGE}|id|samples?|sampleid|total|sum|thickness|volume|weight|mass|spikes?|markers?|tablets?|exotic"
-    r"|added|concentration|influx|charcoal|loi\d*|hill|richness|zone|unknowns?|indet\w*|unident\w*)( .*)?"
+    OTHER: rf"(.* )?({_AGE}|id|samples?|sampleid|total|sum|thickness|volume|weight|mass|spikes?|markers?|tablets?"
+    r"|exotic|added|concentration|influx|charcoal|loi\d*|hill|richness|zone|unknowns?|indet\w*|unident\w*)( .*)?"
     r"|pollensum|counts?|n|no|nr|n[012]|x|y|top|bottom|base|level|index|code|row|ap|nap|varia|(column|unnamed) \d+",
 }
 _ROLES = {role: re.compile(pattern) for role, pattern in _PATTERNS.items()}

@@ -18,7 +18,7 @@ OLDEST_AGE = 12_000
 
 @stage(disk=True)
 def _parsed(name: str) -> xr.Dataset:
-    """A catalogue data set's one R table, its numbers as a block. Parsing takes a second; reading this back does not."""
+    """A data set's one R table, with its numbers as a block. This is kept because parsing takes a second."""
     import rdata  # slow to import
 
     (path,) = fetch(name).values()

@@ -92,7 +92,7 @@ def described(
     fossil: bool = True,
     notes: Sequence[str] = (),
 ) -> xr.Dataset:
-    """A result that says what was reconstructed and how. A variable named `estimate` takes the reconstructed one's name."""
+    """A result that says what was reconstructed and how. `estimate` is renamed after the reconstructed variable."""
     recipe = experiment.recipe
     name = re.sub(r"\W+", "_", experiment.variable).strip("_") or "estimate"
     if name in {*variables, *coordinates} - {"estimate"}:

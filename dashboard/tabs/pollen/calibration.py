@@ -59,7 +59,8 @@ def draw_validation(result: xr.Dataset, settings: Settings) -> Sheet:
     )
     finding = (
         f"With {used} component{'s' * (used > 1)}, {short_name(result)} at a withheld site is typically missed by "
-        f"{result.rmsep.item():.3g}{unit(result)}; always guessing the mean would miss by {result.null_rmsep.item():.3g}{unit(result)}."
+        f"{result.rmsep.item():.3g}{unit(result)}; always guessing the mean would miss by "
+        f"{result.null_rmsep.item():.3g}{unit(result)}."
     )
     return Sheet(finding, ["r2", "rmsep", "b1", "justified_components"], [scatter, curve, table])
 
@@ -126,7 +127,8 @@ def draw_taxa(result: xr.Dataset, settings: Settings) -> Sheet:
             ],
             Axis(label(result)),
             categories(list(names[common])),
-            caption="The optimum is the mean climate where a taxon is found, weighted by its share. Bars are one tolerance.",
+            caption="The optimum is the mean climate where a taxon is found, weighted by its share. Bars are one "
+            "tolerance.",
             variables=["optimum", "tolerance", "modern_share"],
             height=360,
         ),
@@ -140,7 +142,8 @@ def draw_taxa(result: xr.Dataset, settings: Settings) -> Sheet:
             height=360,
         ),
     ]
-    finding = f"Of the common taxa, {names[common[0]]} marks the lowest {short_name(result)} and {names[common[-1]]} the highest."
+    lowest, highest = names[common[[0, -1]]]
+    finding = f"Of the common taxa, {lowest} marks the lowest {short_name(result)} and {highest} the highest."
     if "training_taxon" not in result:
         return Sheet(finding, ["training_taxa", "median_tolerance", "optimum_range"], figures)
     shown = result.isel(fossil_taxon=slice(max(int((result.reason != "same name").sum()), 5)))

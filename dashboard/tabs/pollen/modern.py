@@ -94,7 +94,8 @@ def draw_training(result: xr.Dataset, settings: Settings) -> Sheet:
             ],
             Axis(label(result)),
             Axis("Share of the samples (%)"),
-            caption="Averages drift towards the commonest climate. The fx methods counter that by giving rare climates more weight.",
+            caption="Averages drift towards the commonest climate. The fx methods counter that by giving rare "
+            "climates more weight.",
             variables=["sampled", "corrected"],
             width="wide",
         )
@@ -114,19 +115,19 @@ def _biplot(result: xr.Dataset) -> Chart:
         [
             Rule(x=[0], y=[0]),
             Points(
-                *scores.T,
+                scores[:, 0], scores[:, 1],
                 colour=GREEN,
                 size=5,
                 alpha=0.6,
                 hover={"Taxon": result.taxon.values, "Mean share (%)": result.modern_share},
             ),
-            Line(*(np.column_stack([0 * tips, tips]) for tips in arrows.T), colour=INK),
-            Text(*(1.15 * arrows.T), result.quantity.values.tolist()),
+            Line(np.outer(arrows[:, 0], [0, 1]), np.outer(arrows[:, 1], [0, 1]), colour=INK),
+            Text(1.15 * arrows[:, 0], 1.15 * arrows[:, 1], result.quantity.values.tolist()),
         ],
         Axis("Axis 1"),
         Axis("Axis 2"),
-        caption="A taxon lies towards the variables that it favours. Lines that point different ways are variables that "
-        "modern pollen can tell apart.",
+        caption="A taxon lies towards the variables that it favours. Lines that point different ways are variables "
+        "that modern pollen can tell apart.",
         variables=["taxon_score", "loading"],
         width="narrow",
     )
@@ -145,8 +146,8 @@ def _ordination_table(result: xr.Dataset) -> Table:
     return Table(
         "Canonical correspondence analysis",
         columns,
-        caption="Variables are tested in the order listed, by permuting samples; r relates taxa to climate along an axis. "
-        "Fossil climate was itself computed from the pollen, so its tests are circular and prove nothing.",
+        caption="Variables are tested in the order listed, by permuting samples; r relates taxa to climate along an "
+        "axis. Fossil climate was itself computed from the pollen, so its tests are circular and prove nothing.",
         variables=["inertia", "f", "p", "inflation", "axis_correlation"],
     )
 
@@ -161,7 +162,8 @@ def draw_variables(result: xr.Dataset, settings: Settings) -> Sheet:
     figures: list[Figure] = [
         Chart(
             f"{kind.capitalize()} samples",
-            [cloud(*result[f"{kind}_climate"].values.T[[across, up]], colour=BLUE if kind == "fossil" else GREY)],
+            [cloud(result[f"{kind}_climate"][:, across], result[f"{kind}_climate"][:, up], colour=BLUE if kind
+            f"== "fossil" else GREY)],
             _axis(result, across, span(both[:, across])),
             _axis(result, up, span(both[:, up])),
             caption=captions[kind],

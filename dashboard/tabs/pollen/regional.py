@@ -105,8 +105,8 @@ def _slopes(result: xr.Dataset, settings: Settings) -> Chart:
         layers,
         AGE,
         Axis(slope_label(result, settings)),
-        caption="Where the 95% band leaves zero, the gradient differed from today's. Thin lines use only the sites above "
-        "or below 1000 m. Click to choose a millennium.",
+        caption="Where the 95% band leaves zero, the gradient differed from today's. Thin lines use only the sites "
+        "above or below 1000 m. Click to choose a millennium.",
         variables=["slopes", "slope_margins", "p_values", "high_slopes", "low_slopes", *truth],
         on_click=choose_millennium,
     )
@@ -156,8 +156,8 @@ def _gradient_table(result: xr.Dataset, settings: Settings) -> Table:
             heading: result[name].values[1:].tolist()
             for name, heading in ({"millennium": "Age (ka)"} | headings).items()
         },
-        caption="Bold rows have p < 0.05, the paper's test. The corrected p allows for testing every millennium (Holm). "
-        f"The zero crossing is the {settings.against} at which the fitted change is zero.",
+        caption="Bold rows have p < 0.05, the paper's test. The corrected p allows for testing every millennium "
+        f"(Holm). The zero crossing is the {settings.against} at which the fitted change is zero.",
         variables=list(headings),
         emphasis=(result.p_values.values[1:] < SIGNIFICANCE).tolist(),
     )
@@ -245,8 +245,8 @@ def _site_columns(result: xr.Dataset, group: str, age: float) -> Chart:
 def draw_transect(result: xr.Dataset, settings: Settings) -> Sheet:
     west, east = result.west_anomaly.item(), result.east_anomaly.item()
     finding = (
-        f"At {settings.age:g} ka {long_name(result)} differed from today by {signed(west)}{unit(result)} in the western "
-        f"half of the sites and by {signed(east)}{unit(result)} in the eastern half."
+        f"At {settings.age:g} ka {long_name(result)} differed from today by {signed(west)}{unit(result)} in the "
+        f"western half of the sites and by {signed(east)}{unit(result)} in the eastern half."
         if np.isfinite(west + east)
         else f"At {settings.age:g} ka there are too few sites with a longitude to compare west with east."
     )

@@ -43,8 +43,8 @@ def _reconstruction(core: xr.Dataset, x: np.ndarray, axis: Axis) -> Chart:
         layers,
         axis,
         Axis(label(core)),
-        caption="Bands are one standard error. The dark one, from redrawing the training sites, is all that the authors "
-        "report; the pale one adds the error at withheld modern sites. Rings mark unfamiliar pollen.",
+        caption="Bands are one standard error. The dark one, from redrawing the training sites, is all that the "
+        "authors report; the pale one adds the error at withheld modern sites. Rings mark unfamiliar pollen.",
         variables=core.attrs["table"].split(),
         width="wide",
     )
@@ -71,8 +71,8 @@ def _diagram(core: xr.Dataset, x: np.ndarray, axis: Axis) -> Chart:
         layers,
         axis,
         Axis("", (0, floors[0] + 1.05 * heights[0]), dict(zip((floors + heights * 0.15).tolist(), names, strict=True))),
-        caption="All taxa share one scale, and each is named with its greatest share of the count. Orange taxa are not in "
-        "the training set, and play no part in the reconstruction.",
+        caption="All taxa share one scale, and each is named with its greatest share of the count. Orange taxa are "
+        "not in the training set, and play no part in the reconstruction.",
         variables=["share"],
         width="full",
         height=440,
@@ -137,7 +137,8 @@ def draw_analogues(result: xr.Dataset, settings: Settings) -> Sheet:
         ),
         axis,
         Axis("Squared chord distance"),
-        caption="0 is the same mix of taxa and 2 is no taxon in common. Only one modern pair in twenty is closer than the line.",
+        caption="0 is the same mix of taxa and 2 is no taxon in common. Only one modern pair in twenty is closer than "
+        "the line.",
         variables=["analogue_distance", "closest_sample", "poor_analogue"],
     )
     doubtful = unfamiliar(result)

@@ -35,7 +35,8 @@ def draw_robustness(result: xr.Dataset, settings: Settings) -> Sheet:
         Axis("Age (ka)", (12, 1)),
         categories(list(names), reverse=True),
         scale=scale,
-        caption="Each row changes one thing. Colour is the slope, and a dot means p < 0.05. Click to choose a millennium.",
+        caption="Each row changes one thing. Colour is the slope, and a dot means p < 0.05. Click to choose a "
+        "millennium.",
         variables=["slopes", "p_values", "site_counts"],
         on_click=choose_millennium,
     )
@@ -61,13 +62,13 @@ def draw_robustness(result: xr.Dataset, settings: Settings) -> Sheet:
             f"Sites at {settings.age:g} ka": sites[:, now].tolist(),
             f"p at {settings.age:g} ka": p[:, now].tolist(),
         },
-        caption="The choices share their data, so they are not independent tests. 'Worst site left out' drops, for each "
-        "millennium, the one site whose loss raises p most. The correction is Holm's.",
+        caption="The choices share their data, so they are not independent tests. 'Worst site left out' drops, for "
+        "each millennium, the one site whose loss raises p most. The correction is Holm's.",
         variables=["significant_ages"],
     )
     finding = (
-        f"At {settings.age:g} ka the slope keeps its sign under {result.same_sign.item()} of {result.alternatives.item()} "
-        f"other choices, and is significant under {result.surviving.item()}."
+        f"At {settings.age:g} ka the slope keeps its sign under {result.same_sign.item()} of "
+        f"{result.alternatives.item()} other choices, and is significant under {result.surviving.item()}."
         if np.isfinite(slope[0])
         else f"At {settings.age:g} ka too few sites have samples to fit a gradient."
     )
