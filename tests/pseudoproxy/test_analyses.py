@@ -93,6 +93,7 @@ def test_first_members_are_offered_early_and_a_job_can_be_cancelled(monkeypatch)
 def test_the_budget_adds_up_to_the_loss_and_charges_nothing_to_absent_causes():
     result = study.budget(SMALL.replace(noise="none", random_sites=True))
     assert not result.loss.sel(cause=["places", "noise"]).values.any()
+    assert not result.coupling_loss.sel(cause=["places", "noise"]).values.any()
     one = SMALL.replace(hemisphere="north", pool_runs=False)
     plain = study.run(one)
     warming = plain.members.sel(year=slice(1950, 1999)).mean() - plain.members.sel(year=slice(1600, 1649)).mean()

@@ -1,13 +1,17 @@
 """Beyond the paper: what each imperfection costs, and what would help."""
 
+from dataclasses import replace
+
 import numpy as np
 import xarray as xr
 
 from core.arrays import FloatArray
+from core.cache import stage
 from core.errors import SettingError
 from core.files import Files
 from core.jobs import parallel_map
 from core.pseudoproxy.analyses.central import site_variables
+from core.pseudoproxy.analyses.comparisons import coupling
 from core.pseudoproxy.analyses.forcing import eruption_years, usable_eruptions
 from core.pseudoproxy.analyses.shared import affordable, along, by_hemisphere, finish, series_range
 from core.pseudoproxy.diagnostics import amplitude, amplitude_periods, mean_over, peak_cooling, superposed_epochs
@@ -17,7 +21,7 @@ from core.pseudoproxy.methods import reconstruct
 from core.pseudoproxy.nested import find_nests
 from core.pseudoproxy.pseudoproxies import Sampler
 from core.pseudoproxy.scope import in_each_hemisphere
-from core.pseudoproxy.settings import Settings
+from core.pseudoproxy.settings import PSEUDOPROXIES, Settings
 from core.pseudoproxy.sites import TYPICAL, even_points, in_hemisphere
 from core.pseudoproxy.worlds import temperatures
 from core.results import analysis, number, variable
@@ -64,8 +68,8 @@ def budget(settings: Settings, files: Files) -> xr.Dataset:
     """Split the loss of amplitude, volcanic cooling and correlation among method, number of sites, places and noise."""
     by_side = _ensembles({cause: affordable(settings).replace(**changes) for cause, changes in CAUSES.items()}, files)
     parts = {}
-    for side, steps in by_side.items():
-        shares = [_kept(made, steps["noise"], settings) for made in steps.values()]
+    for side, each in by_side.items():
+        shares = [_kept(made, each["noise"], settings) for made in each.values()]
         kept = 100 * np.array([list(share.values()) for share in shares])
         loss = -np.diff(kept, axis=0, prepend=100)
         parts[side] = xr.Dataset(
@@ -80,7 +84,13 @@ def budget(settings: Settings, files: Files) -> xr.Dataset:
             for cause, value in zip(CAUSES, loss[:, at], strict=True):
                 name = f"{quantity.capitalize()} lost to {cause}, {side}"
                 parts[side][f"{quantity}_{cause}_{side}"] = number(value, name, "percent", "A share of the truth.")
-    return finish(by_hemisphere(parts), "loss", _notes(by_side))
+    result = by_hemisphere(parts)
+    if len(by_side) == 2:
+        steps = {cause: {side: by_side[side][cause] for side in by_side} for cause in CAUSES}
+        true = coupling({side: replace(made, members=made.truth) for side, made in steps["noise"].items()}).mean()
+        loss = -np.diff([100 * coupling(sides).mean() / true for sides in steps.values()], prepend=100)
+        result["coupling_loss"] = variable("cause", loss, "Share of the north-south correlation lost", "percent")
+    return finish(result, "loss", _notes(by_side))
 
 
 def _outside_calibration(made: Ensemble) -> xr.Dataset:
@@ -117,9 +127,11 @@ def curves(settings: Settings, files: Files) -> xr.Dataset:
     return finish(by_hemisphere(parts), "re_median_by_snr r_median_by_snr re_median_by_size r_median_by_size", notes)
 
 
-def _gains(settings: Settings, files: Files, lon: FloatArray, lat: FloatArray) -> tuple[FloatArray, float]:
+@stage(*PSEUDOPROXIES, "method")
+def _gains(settings: Settings, files: Files) -> tuple[FloatArray, float]:
     """The fall in RMSE, in percent, from one more complete proxy at each place, and the RMSE without it."""
-    sampler = Sampler(settings, files)
+    sampler, places = Sampler(settings, files), np.array(even_points(TRIAL_PLACES))
+    lon, lat = places[:, in_hemisphere(places[1], settings.hemisphere)]
     model, rows, active = sampler.world, sampler.calibration, sampler.sites.active.values
     cells, distance = nearest_cell(model.lon, model.lat, lon, lat)
     present, whole = sampler.present[:, active], np.ones((len(model.years), 1), bool)
@@ -161,7 +173,7 @@ def next_site(settings: Settings, files: Files) -> xr.Dataset:
     check_effort(seconds_needed(own, files) * TRIALS * TRIAL_PLACES / 2 for own in sides.values())
     for side, own in sides.items():
         inside = np.flatnonzero(in_hemisphere(lat, side))
-        gain[inside], before = _gains(own, files, lon[inside], lat[inside])
+        gain[inside], before = _gains(own, files)
         best = inside[np.nan_to_num(gain[inside], nan=-np.inf).argmax()]
         help = "The fall in RMSE outside the calibration from one more proxy at the best of the places tried."
         scalars |= {

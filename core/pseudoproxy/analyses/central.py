@@ -23,6 +23,7 @@ from core.results import analysis, number, variable
 from core.stats.skill import correlation, lag1
 
 WORTH_A_PREVIEW_SECONDS = 0.5
+SMALL_AMPLITUDE = 0.1  # K
 
 
 def site_variables(settings: Settings, files: Files, real: bool) -> xr.Dataset:
@@ -124,6 +125,8 @@ def _result(settings: Settings, files: Files, members: int) -> xr.Dataset:
             actual = ensemble(own, files, real=True)
             parts[side] = parts[side].merge(xr.Dataset(_beside(actual, own), {"year": actual.years}), join="outer")
             notes += actual.notes
+        if not real and abs(parts[side][f"true_amplitude_{side}"]) < SMALL_AMPLITUDE:
+            notes.append(f"The true warming in the {side} is under {SMALL_AMPLITUDE} K, so shares of it mean little.")
         if unsettled := np.sum(made.rhat > CONVERGED_BELOW):
             notes.append(
                 f"The sampler has not converged for {unsettled} of {len(made.rhat)} members in the {side} "

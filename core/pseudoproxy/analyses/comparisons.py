@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from core.arrays import FloatArray, IntArray
+from core.arrays import BoolArray, FloatArray, IntArray
 from core.errors import SettingError
 from core.files import Files
 from core.pseudoproxy.analyses.shared import (
@@ -21,7 +21,7 @@ from core.pseudoproxy.analyses.shared import (
 from core.pseudoproxy.diagnostics import amplitude, amplitude_periods, decadal_swings, loess, mean_over, middle
 from core.pseudoproxy.ensembles import Ensemble
 from core.pseudoproxy.methods import SCORES
-from core.pseudoproxy.periods import within
+from core.pseudoproxy.periods import FEWEST_YEARS, within
 from core.pseudoproxy.scope import in_each_hemisphere
 from core.pseudoproxy.settings import Settings
 from core.pseudoproxy.worlds import REFERENCE_YEARS
@@ -38,6 +38,18 @@ def _paired(sides: Sides) -> tuple[IntArray, FloatArray, FloatArray]:
     north, south = sides["north"], sides["south"]
     years, in_north, in_south = np.intersect1d(north.years, south.years, return_indices=True)
     return years, north.members[:, in_north], south.members[:, in_south]
+
+
+def _coupling_years(years: IntArray) -> BoolArray:
+    """The paper's, or all if the data lies elsewhere."""
+    late = within(years, COUPLING_YEARS)
+    return late | (late.sum() < FEWEST_YEARS)
+
+
+def coupling(sides: Sides) -> FloatArray:
+    """Each member's correlation of yearly northern and southern temperature."""
+    years, north, south = _paired(sides)
+    return correlation(north[:, _coupling_years(years)], south[:, _coupling_years(years)])
 
 
 def _centred(made: Ensemble) -> FloatArray:
@@ -131,7 +143,6 @@ def hemispheres(settings: Settings, files: Files) -> xr.Dataset:
     def measure(_: str, sides: Sides) -> xr.Dataset:
         years, north, south = _paired(sides)
         swings = np.stack([decadal_swings(north), decadal_swings(south)])
-        late = within(years, COUPLING_YEARS) | (within(years, COUPLING_YEARS).sum() < 20)
         together = mean_over(swings.mean(axis=0), axis=0)
         extremes = {
             kind: xr.Dataset(
@@ -153,8 +164,10 @@ def hemispheres(settings: Settings, files: Files) -> xr.Dataset:
             for kind, sign in (("cold", -1), ("warm", 1))
         }
         return along("kind", extremes).assign(
-            correlation=box(correlation(north[:, late], south[:, late]), "Correlation of north and south"),
-            difference=box(mean_over(np.abs(swings[0] - swings[1]), late), "Mean size of north minus south"),
+            correlation=box(coupling(sides), "Correlation of north and south"),
+            difference=box(
+                mean_over(np.abs(swings[0] - swings[1]), _coupling_years(years)), "Mean size of north minus south"
+            ),
         )
 
     result = lineup.collect(measure)

@@ -1,11 +1,10 @@
 """Why a reconstruction misses, and what would help."""
 
-import numpy as np
 import xarray as xr
 
 from core.pseudoproxy import Settings
 from core.pseudoproxy.analyses.causes import IDEAL_SITES, TRIALS
-from dashboard.plots.chart import DASHES, Axis, Band, Chart, Layer, Line, Points, Rule
+from dashboard.plots.chart import DASHES, Axis, Band, Chart, Layer, Line, Points, Rule, Width
 from dashboard.plots.colours import BLUE, GOLD, GREEN, GREY, INK, PURPLE, Scale, round_limit
 from dashboard.plots.kinds import bars, categories
 from dashboard.plots.maps import Cells, field_map
@@ -31,31 +30,34 @@ QUANTITIES = {
 }
 
 
+def _losses(loss: xr.DataArray, title: str, caption: str, width: Width) -> Chart:
+    rows = zip([*loss.values, loss.values.sum()], [*(colour for _, colour in CAUSES.values()), INK], strict=True)
+    layers: list[Layer] = [
+        bars([at], [length], horizontal=True, colour=colour, hover={"Lost (%)": [length]})
+        for at, (length, colour) in enumerate(rows)
+    ]
+    return Chart(
+        title,
+        [*layers, Rule(x=[0], dash="solid")],
+        Axis("Share of the truth lost (%)"),
+        categories([*(name for name, _ in CAUSES.values()), "All together"], reverse=True),
+        caption=caption,
+        variables=[str(loss.name)],
+        width=width,
+        height=240,
+    )
+
+
 def draw_budget(result: xr.Dataset, settings: Settings) -> Sheet:
-    rows, figures = np.arange(len(CAUSES) + 1), []
-    titles = [*(title for title, _ in CAUSES.values()), "All together"]
-    for quantity, (title, caption) in QUANTITIES.items():
-        for side, own in parts.sides(result).items():
-            loss = own.loss.sel(quantity=quantity).values
-            if np.isnan(loss).any():
-                continue
-            lengths, colours = [*loss, loss.sum()], [*(colour for _, colour in CAUSES.values()), INK]
-            layers: list[Layer] = [
-                bars([at], [length], horizontal=True, colour=colour, hover={"Lost (%)": [length]})
-                for at, length, colour in zip(rows, lengths, colours, strict=True)
-            ]
-            figures.append(
-                Chart(
-                    f"{title}, {side}",
-                    [*layers, Rule(x=[0], dash="solid")],
-                    Axis("Share of the truth lost (%)"),
-                    categories(titles, reverse=True),
-                    caption=caption,
-                    variables=["loss"],
-                    width=parts.width_of(result),
-                    height=240,
-                )
-            )
+    figures = [
+        _losses(own.loss.sel(quantity=quantity), f"{title}, {side}", caption, parts.width_of(result))
+        for quantity, (title, caption) in QUANTITIES.items()
+        for side, own in parts.sides(result).items()
+        if own.loss.sel(quantity=quantity).notnull().all()
+    ]
+    if "coupling_loss" in result:
+        caption = "Errors that differ between the hemispheres make them seem more independent than they are."
+        figures.append(_losses(result.coupling_loss, "Correlation of north and south", caption, "full"))
     largest = (
         f"in the {side} it is {CAUSES[own.loss.sel(quantity='amplitude').fillna(0).idxmax().item()][0].lower()}"
         for side, own in parts.sides(result).items()
