@@ -22,7 +22,7 @@ from core.stats.smoothing import lowess_matrix
 
 Result = TypeVar("Result")
 PERIOD_YEARS = 31
-_RUNS = ("data", "members", "pseudo_models", "seed", "last_year", "variable")
+_RUNS = ("data", "members", "pseudo_models", "seed", "last_year", "variable", "robustness")
 
 
 def open_ensemble(settings: Settings, files: Files) -> Ensemble:
@@ -41,7 +41,7 @@ def open_ensemble(settings: Settings, files: Files) -> Ensemble:
     )
 
 
-@stage(*_RUNS, "window", "robustness")
+@stage(*_RUNS, "window")
 def _robustly_smoothed(settings: Settings, files: Files, model: str, scenario: str) -> FloatArray:
     return robust_lowess(
         open_ensemble(settings, files).load(model, scenario).values, settings.window, settings.robustness

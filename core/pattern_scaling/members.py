@@ -90,7 +90,7 @@ def read_atlas(file: File) -> Member:
         model, _, member = from_name(f"{stated['model']}.csv", variable)
     if "experiment" in stated:
         scenario = from_name(f"{stated['experiment']}.csv", variable)[1] or stated["experiment"]
-    whole = len(found) == len(grid) and "only" not in stated.get("area", "")
+    whole = len(found) == len(grid) and name_key(stated.get("area", "landsea")) in ("landandsea", "landsea")
 
     facts = [
         f"Model {model}, scenario {scenario or 'not stated'}, member {member or 'not stated'}",

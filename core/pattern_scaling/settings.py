@@ -44,7 +44,7 @@ class Settings(base.Settings):
             "simulated": "Simulated ensemble, 2.5°",
             "yours": "Your files",
         },
-        resets=("model", "period", "members"),
+        resets=("model", "period", "members", "robustness"),
     )
     predictor: Names = setting(
         ("ssp126",), "Predictor", "The scenario on which the pattern is fitted. Several are fitted together."
@@ -158,7 +158,7 @@ class Settings(base.Settings):
         bounds=(0, 3),
         step=1,
         group=METHOD_GROUP,
-        when=_SERIES,
+        when={"data": ("atlas", "ipsl", "yours")},
     )
     members: int | None = setting(
         None,

@@ -16,6 +16,7 @@ from core.arrays import FloatArray
 from core.cache import stage
 from core.data.builtin import builtin_table
 from core.data.geography import is_land
+from core.errors import SettingError
 from core.pattern_scaling.ensemble import HISTORICAL, Ensemble, Grid, Run, area_mean
 from core.pattern_scaling.settings import Settings
 from core.pattern_scaling.trends import lagged
@@ -144,6 +145,8 @@ def _run(seed: int, members: int, name: str, scenario: str) -> Run:
 
 
 def simulated_ensemble(settings: Settings) -> Ensemble:
+    if settings.robustness:
+        raise SettingError("robustness", "the simulated ensemble is too large for these passes, and has no outliers.")
     names = [f"pseudo-{chr(ord('A') + index)}" for index in range(settings.pseudo_models)]
     spans = {(name, scenario): span for name in names for scenario, span in SPANS.items()}
     load = partial(_run, settings.seed, settings.members or DEFAULT_MEMBERS)

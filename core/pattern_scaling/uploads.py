@@ -108,11 +108,13 @@ def _pool(group: list[Member], settings: Settings, table: Series | None, only_sc
     members = similar[: settings.members]
     years = reduce(np.intersect1d, (member.years[member.years <= settings.last_year] for member in members))
 
-    supplied = _supplied_global(table, first.model, first.scenario, only_scenario) if table else None
+    # A global run keeps its own mean, which is sure to share its zero with the model's other runs.
+    regional = [member for member in members if not member.covers_globe]
+    supplied = _supplied_global(table, first.model, first.scenario, only_scenario) if table and regional else None
     if table and supplied is not None:
         years = np.intersect1d(years, supplied.index)
         notes.append(f"The global mean of {label} is column {quoted(str(supplied.name))} of {table.name}.")
-    elif regional := [member for member in members if not member.covers_globe]:
+    elif regional:
         remedy = f"{table.name} has no column {quoted(first.scenario)}" if table else "Supply one as 'global_mean'"
         raise InputError(
             f"{regional[0].reading.file}: this covers only part of the globe, so it gives no global mean. {remedy}."
@@ -136,6 +138,8 @@ def _pools(settings: Settings, files: Files) -> tuple[dict[tuple[str, str], Pool
     members, notes = _temperatures(_members(settings, files))
     table = _global_table(files) if "global_mean" in files else None
     only_scenario = len({member.scenario for member in members}) == 1
+    if table and all(member.covers_globe for member in members):
+        notes.append(f"{table.name} is not needed: the runs cover the globe, and give their own global mean.")
     pools, refusals = {}, []
     for key, run in groupby(members, lambda member: (member.model, member.scenario)):
         group = list(run)
