@@ -54,6 +54,11 @@ def rscript():
     return shutil.which("Rscript") or lacking("needs R with the vegan package")
 
 
+@pytest.fixture(scope="session")
+def nginx():
+    return shutil.which("nginx") or lacking("needs `nginx` on PATH")
+
+
 @pytest.fixture
 def no_downloads(monkeypatch, tmp_path):
     """A machine that has the built-in data alone."""

@@ -64,9 +64,6 @@ def sidebar(desk: Desk) -> tuple[list[Widget], dict[str, list[Widget]]]:
 
 def role_controls(desk: Desk) -> list[Widget]:
     """The controls that say how the user's files are to be read."""
-    settings = desk.settings
-    return [
-        widget(desk, name)
-        for name in type(settings).model_fields
-        if settings.applies(name) and (settings.control(name).group == OWN_DATA_GROUP or name in desk.options.choices)
-    ]
+    settings, named_by_files = desk.settings, desk.options.choices.keys() - set(desk.tab.views[0].controls)
+    roles = [name for name, _ in settings if settings.control(name).group == OWN_DATA_GROUP or name in named_by_files]
+    return [widget(desk, name) for name in roles if settings.applies(name)]

@@ -27,6 +27,7 @@ class Desk:
         self.readings: Sequence[Reading] = ()
         self.uploads: dict[str, list[File]] = {}
         self.data_was_chosen = False
+        self.fell_back = ""  # why the tab opened on built-in data
         self._all_files = self._files_alongside = NO_FILES
         self._may_fit = False
         self._may_skip: frozenset[str] = frozenset()
@@ -108,6 +109,8 @@ class Desk:
         self.settings, self.problem = answer.settings, answer.problem
         if answer.options != Options() or not answer.problem:
             self.options = answer.options
+        on_built_in = self.settings == self.settings.replace(**self.study.built_in)
+        self.fell_back = (answer.fell_back or self.fell_back) if on_built_in else ""
         if request.view is None:
             self.readings = answer.readings
         if answer.shown:

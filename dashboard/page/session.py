@@ -3,17 +3,15 @@
 import base64
 import functools
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import panel as pn
 from bokeh.document import Document
-from panel.custom import JSComponent
-from panel.io.document import unlocked
-from panel.io.state import set_curdoc
 
 from core.paths import ASSETS
+from dashboard.page.channel import Channel, one_message, send
 from dashboard.page.downloads import Download
 from dashboard.page.markup import region
 from dashboard.page.runner import UNEXPECTED
@@ -31,12 +29,6 @@ _SHELL = (HERE / "templates" / "shell.html").read_text(encoding="utf-8")
 _THEME = (ASSETS / "theme.css").read_text(encoding="utf-8")
 
 
-class Channel(JSComponent):
-    """Carries messages both ways. Its script patches the page's regions in place."""
-
-    _esm = (HERE / "channel.js").read_text(encoding="utf-8")
-
-
 class Session:
     def __init__(self, document: Document) -> None:
         self.document: Document | None = document
@@ -45,6 +37,7 @@ class Session:
         self._plots: dict[str, LivePlot] = {}
         self._drawn: tuple[Any, ...] = _NOTHING  # what the plots now show
         self._sent: dict[str, str] = {}
+        self._downloads: list[Download] = []
         self._serial = 0  # of the last action taken
         self._connected = self._paint_is_due = self._interrupted = False
         self.channel.on_msg(lambda event: self._receive(event.data))
@@ -84,26 +77,22 @@ class Session:
         if message.get("do") != "set" or self.visit.notices:
             self._changed()
 
-    def _later(self, action: Callable[[], None]) -> None:
-        """Bokeh's models may change only under the document's lock."""
-        if self.document and self.document.session_context:
-            self.document.add_next_tick_callback(action)
-
     def _changed(self) -> None:
-        if self._connected and not self._paint_is_due:
+        if self.document and self._connected and not self._paint_is_due:
             self._paint_is_due = True
-            self._later(self._paint)
+            self.document.add_next_tick_callback(self._paint)  # Bokeh's models change only under the document's lock
 
     def _save(self, download: Download) -> None:
-        name, content = download
-        self._later(lambda: self.channel._send_msg({"save": name, "content": base64.b64encode(content).decode()}))
+        self._downloads.append(download)
 
-    def _paint(self) -> None:
+    async def _paint(self) -> None:
         self._paint_is_due = False
         if self.document is None:
             return
-        # Everything leaves as one message, so that the browser never draws half a change.
-        with set_curdoc(self.document), unlocked():
+        async with one_message(self.document):
+            while self._downloads:
+                name, content = self._downloads.pop(0)
+                send(self.document, {"save": name, "content": base64.b64encode(content).decode()})
             try:
                 page = self._render(self.document)
             except Exception:
@@ -112,7 +101,7 @@ class Session:
                 page = self._sent | {"status": region("status", self.visit)}
             regions = {name: html for name, html in page.items() if html != self._sent.get(name)}
             self._sent, busy = page, self.visit.runner.busy
-            self.channel._send_msg({"regions": regions, "link": self.visit.link, "serial": self._serial, "busy": busy})
+            send(self.document, {"regions": regions, "link": self.visit.link, "serial": self._serial, "busy": busy})
 
     def _render(self, document: Document) -> dict[str, str]:
         visit, desk = self.visit, self.visit.desk
@@ -158,5 +147,7 @@ def start_visit() -> None:
     shell = pn.Template(_SHELL, items={"channel": session.channel})
     shell.add_variable("theme_css", _THEME)
     shell.server_doc(document, title="ClimLens", location=False)
+    for root in document.roots:
+        root.update(stylesheets=[])  # under a path prefix, Panel would fetch these from another host
     document.on_session_destroyed(lambda _context: session.end())
     document.add_next_tick_callback(session.begin)

@@ -12,7 +12,7 @@ from core.results import headline
 from core.study import load_study
 from dashboard.cli import main
 
-every_study = pytest.mark.parametrize("study", map(load_study, STUDIES), ids=list(STUDIES))
+every_study = pytest.mark.parametrize("study", [load_study(name) for name in STUDIES], ids=list(STUDIES))
 
 
 def built_in_flags(study):

@@ -101,6 +101,6 @@ def test_every_step_of_a_lesson_tells_live_numbers(name, data, request):
         desk.open(step.view)
         result = answer(desk.request(), lambda _: None)
         assert result.problem is None
-        assert all("opened on built-in data" in notice and data == "built-in" for notice in result.notices)
+        assert not result.notices and not (result.fell_back and data == "real")
         told = step.told(result.shown.result)
         assert told != step.outcome and "cannot be filled in" not in told and "nan" not in told.split()

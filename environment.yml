@@ -1,0 +1,34 @@
+name: climlens
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - pip
+  - beautifulsoup4>=4.13
+  - bokeh>=3.8,<3.10
+  - cachetools>=5.3
+  - cftime>=1.6
+  - filelock>=3.13
+  - h5py>=3.11
+  - holoviews>=1.22,<2
+  - jinja2>=3.1
+  - linkify-it-py<3
+  - markdown-it-py>=3
+  - matplotlib-base>=3.9
+  - netcdf4>=1.7
+  - numba>=0.61
+  - numpy>=2
+  - pandas>=2.2
+  - panel>=1.9.4,<1.10
+  - platformdirs>=4
+  - pooch>=1.8
+  - pydantic>=2.10,<3
+  - python-calamine>=0.3
+  - rdata>=0.11
+  - scipy>=1.14
+  - threadpoolctl>=3.5
+  - tqdm>=4.66
+  - xarray>=2025.10
+  - pip:
+      - -e .

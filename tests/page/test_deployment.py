@@ -1,0 +1,61 @@
+"""The deployment page's own command and nginx block, with a browser."""
+
+import json
+import re
+import shlex
+import subprocess
+import time
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+import psutil
+import pytest
+
+from benchmarks.browser import PLOTTED, free_port, serving, settle
+
+PAGE = (Path(__file__).parents[2] / "docs" / "deployment.md").read_text()
+
+
+@pytest.mark.browser
+def test_behind_nginx_with_a_prefix_a_login_and_two_processes(nginx, browser, tmp_path):
+    front, back = free_port(), free_port()
+    (tmp_path / "credentials.json").write_text(json.dumps({"student": "a password"}))
+    command = re.search(r"climlens serve --warm --port 5006(.*?)```", PAGE, re.S)[1].replace("\\\n", "")
+    flags = shlex.split(command.replace("class.example.org", f"localhost:{front}"))
+    location = re.search(r"```nginx(.*?)```", PAGE, re.S)[1].replace("5006", str(back))
+    temporary = "".join(
+        f"{kind}_temp_path {tmp_path};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
+    (tmp_path / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid {tmp_path}/pid; events {{}}"
+        f"http {{ access_log off; {temporary} server {{ listen 127.0.0.1:{front}; {location} }} }}"
+    )
+    proxy = subprocess.Popen([nginx, "-e", "stderr", "-c", tmp_path / "nginx.conf"])
+    try:
+        with serving(*flags, port=back, cwd=tmp_path) as server, browser.new_page() as page:
+            time.sleep(0.2)
+            base, asked = f"http://localhost:{front}/climlens", []
+            assert urllib.request.urlopen(f"{base}/liveness").status == 200
+            page.route(
+                lambda url: not url.startswith((base, "blob:")),
+                lambda route: (asked.append(route.request.url), route.abort()),
+            )
+            page.goto(f"{base}/app?tab=pattern-scaling&data=ipsl&window=30")
+            page.locator("[name=username]").fill("student")
+            page.locator("[name=password]").fill("a password")
+            page.locator("[name=password]").press("Enter")
+            settle(page)
+            assert page.evaluate(PLOTTED) and page.url.endswith("data=ipsl&window=30")
+            assert asked == []
+
+            with pytest.raises(urllib.error.HTTPError) as refused:
+                urllib.request.urlopen(f"{base}/static/absent.js")
+            assert not re.search("Traceback|site-packages", refused.value.read().decode())
+            listening = [
+                c.laddr.ip for c in psutil.Process(server.process.pid).net_connections() if c.status == "LISTEN"
+            ]
+            assert listening == ["127.0.0.1"]
+    finally:
+        proxy.terminate()
+        proxy.wait()
