@@ -115,7 +115,8 @@ def _biplot(result: xr.Dataset) -> Chart:
         [
             Rule(x=[0], y=[0]),
             Points(
-                scores[:, 0], scores[:, 1],
+                scores[:, 0],
+                scores[:, 1],
                 colour=GREEN,
                 size=5,
                 alpha=0.6,
@@ -162,8 +163,13 @@ def draw_variables(result: xr.Dataset, settings: Settings) -> Sheet:
     figures: list[Figure] = [
         Chart(
             f"{kind.capitalize()} samples",
-            [cloud(result[f"{kind}_climate"][:, across], result[f"{kind}_climate"][:, up], colour=BLUE if kind
-            f"== "fossil" else GREY)],
+            [
+                cloud(
+                    result[f"{kind}_climate"][:, across],
+                    result[f"{kind}_climate"][:, up],
+                    colour=BLUE if kind == "fossil" else GREY,
+                )
+            ],
             _axis(result, across, span(both[:, across])),
             _axis(result, up, span(both[:, up])),
             caption=captions[kind],
