@@ -178,7 +178,7 @@ CLAIMS = (
     Claim(
         "Land is more sensitive under SSP5-8.5 than under SSP1-1.9",
         "more",
-        "The difference in the published slopes over all land must be positive.",
+        "The difference in the published slopes over all land must be positive. They were fitted without smoothing.",
         _of(patterns, data="peeps", predictor="ssp119", land_only=True),
         lambda result: _band_difference(result, -90, 90),
         lambda difference: difference > 0,

@@ -7,7 +7,7 @@ from core.pattern_scaling.ensemble import Contents, Ensemble, scenario_label
 from core.pattern_scaling.experiment import PERIOD_YEARS, common_grid, open_ensemble
 from core.pattern_scaling.places import place_names, read_point
 from core.pattern_scaling.remedies import FEWEST_TO_SHRINK, automatic_remedy
-from core.pattern_scaling.settings import ALL_MODELS, Settings
+from core.pattern_scaling.settings import ALL_MODELS, REMEDIES, Settings
 from core.pattern_scaling.simulated import DEFAULT_MEMBERS
 from core.study import Options
 
@@ -27,6 +27,8 @@ def options(settings: Settings, files: Files) -> Options:
     models = {model: model for model in contents.models}
     choices["model"] = {ALL_MODELS: f"Mean of all {len(models)}" if len(models) > 1 else "All (there is one)"} | models
     choices["place"] = _places(settings, contents)
+    lacking = {"shrink": len(models) < FEWEST_TO_SHRINK, "uptake": settings.data == "atlas"}
+    choices["remedy"] = {name: title for name, title in REMEDIES.items() if not any(map(lacking.get, name.split("-")))}
 
     spans = {scenario: span for (_, scenario), span in contents.spans.items()}
     first, last = spans.get(settings.target) or next(iter(spans.values()))

@@ -18,7 +18,7 @@ from core.pattern_scaling.settings import Settings
 from core.pattern_scaling.sources import SSP_YEARS, catalogue_contents, model_and_scenario
 from core.stats.smoothing import lowess_matrix
 
-UNSMOOTHED = "These published slopes were fitted without smoothing, unlike the paper's."
+UNSMOOTHED = "These published slopes were fitted without smoothing, so in weak scenarios they also reflect El Niño."
 APPROXIMATE = (
     "The pattern error is approximate: the size of the difference in slope times that of one member's smoothed global "
     "warming. Slopes alone cannot give the other errors."

@@ -30,6 +30,7 @@ SPANS = dict.fromkeys(("ssp119", "ssp126", "ssp245", "ssp370", "ssp585"), (2015,
     "hist-GHG": (1850, 2020),
     "hist-aer": (1850, 2020),
 }
+NOTE = "The simulated patterns were chosen, and the aerosol strength set to resemble the paper: this is no evidence."
 DEFAULT_MEMBERS = 3
 AEROSOL_STRENGTH = 0.3
 WEATHER_MEMORY = 0.3  # lag-1 correlation from year to year
@@ -150,4 +151,4 @@ def simulated_ensemble(settings: Settings) -> Ensemble:
     names = [f"pseudo-{chr(ord('A') + index)}" for index in range(settings.pseudo_models)]
     spans = {(name, scenario): span for name in names for scenario, span in SPANS.items()}
     load = partial(_run, settings.seed, settings.members or DEFAULT_MEMBERS)
-    return Ensemble(spans, dict.fromkeys(names, _grid()), load, partial(_heat_uptake, settings.seed))
+    return Ensemble(spans, dict.fromkeys(names, _grid()), load, partial(_heat_uptake, settings.seed), notes=[NOTE])

@@ -13,6 +13,7 @@ from core.files import NO_FILES, File
 from core.netcdf import read_netcdf, to_netcdf_bytes
 from core.pattern_scaling import STUDY, Files, Settings, examples, local, matrix, peaks, remedies, run
 from core.pattern_scaling.ensemble import ar6_grid
+from dashboard.tabs.pattern_scaling import TAB
 
 TOTAL = 0.478662  # MESMER's, for the first members
 ALONE = {"predictor": "rcp85", "target": "rcp85"}
@@ -177,3 +178,27 @@ def test_regional_samples_work_with_a_global_mean(samples):
     assert split.year.values[[0, -1]].tolist() == [2006, 2100] and split.total_error > 0
     america = run(Settings(predictor="E1", target="E1"), Files(runs=samples / "netcdf" / "iris", global_mean=warming))
     assert america.sizes["cell"] == 37 * 49 and america.total_error > 0
+
+
+def _one_cell(dataset):
+    return dataset.isel(lat=[15], lon=[1])
+
+
+def _across_the_date_line(dataset):
+    return dataset.sel(lat=slice(0, 50), lon=slice(140, 220))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("change", [_one_cell, _across_the_date_line, lambda d: d.where(d.lat > -50)])
+@pytest.mark.parametrize("kept", [slice(None), slice(2, None)])
+def test_every_view_takes_odd_uploads(change, kept):
+    files = Files(runs=ipsl_files(change)[kept], global_mean=example_global())
+    settings = Settings(data="yours", predictor="ssp585", peak_scenario="ssp585")
+    settings = settings.replace(place=list(STUDY.options(settings, files).choices["place"])[-1])
+    refused = []
+    for view in TAB.views:
+        try:
+            assert "nan" not in view.draw(view.analysis(settings, files), settings).finding.split()
+        except ClimLensError:
+            refused.append(view.name)
+    assert refused == (["remedies", "path"] if kept.start else [])

@@ -91,7 +91,7 @@ def draw_place(result: xr.Dataset, settings: Settings) -> Sheet:
     else:
         finding += f"an emulation with a slope of {slope:z.2f} is off by {error:.2f} K on average."
     numbers = ("local_error", "predictor_slope", "target_slope", "local_range")
-    return Sheet(finding, numbers, [series, picker, regression, by_model])
+    return Sheet(finding, numbers, [series, picker, regression, *[by_model] * (len(models) > 1)])
 
 
 def draw_peaks(result: xr.Dataset, settings: Settings) -> Sheet:
@@ -106,7 +106,7 @@ def draw_peaks(result: xr.Dataset, settings: Settings) -> Sheet:
         stipple_label=f"No peak by {years[-1]}" + " in half or more of the models" * several,
         variables=["peak_offset", "no_peak"],
         caption="Orange peaks early and purple late; an emulation turns with the globe everywhere."
-        + " Median of the models that peak." * several,
+        + " Median of the models whose globe peaks." * several,
         width="wide",
     )
     tops = result.global_peak_year.values[peaking], curves[peaking].max(axis=1)
@@ -145,7 +145,7 @@ def draw_peaks(result: xr.Dataset, settings: Settings) -> Sheet:
     if peaking.any():
         models = f" in {peaking.sum()} of {len(peaking)} models, on average" if several else ""
         finding = (
-            f"The globe peaks{models} in {float(result.global_peak):.0f}; places peak about "
+            f"The globe peaks{models} in {float(result.global_peak):.0f}; {'within each, ' * several}places peak about "
             f"{float(result.typical_offset):.0f} years earlier or later, and {area} not at all."
         )
     numbers = ("global_peak", "typical_offset", "rising_area", "agreeing_area" if several else "peaking_models")

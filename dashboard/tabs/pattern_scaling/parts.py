@@ -30,9 +30,15 @@ def cells_of(result: xr.Dataset) -> Cells:
     return Cells.ar6(result.region) if "region" in result.coords else Cells.grid(result.lon, result.lat)
 
 
-def centred(label: str, values: Any, centre: float = 0, **style: Any) -> Scale:
-    limit = round_limit(np.asarray(values) - centre, 0.97)
-    return Scale(label, centre - limit, centre + limit, **style)
+def centred(label: str, field: xr.DataArray) -> Scale:
+    """Wide enough for nearly all of the map. A grid's many small polar cells count only for their area."""
+    area = np.ones(field.sizes["cell"]) if "region" in field.coords else np.cos(np.radians(field.lat.values)) + 1e-6
+    sizes, weights = np.broadcast_arrays(np.abs(field.values), area)
+    known = np.isfinite(sizes)
+    limit = round_limit(
+        np.quantile(sizes[known], 0.96, method="inverted_cdf", weights=weights[known]) if known.any() else 1
+    )
+    return Scale(label, -limit, limit)
 
 
 def _box_around(result: xr.Dataset) -> tuple[float, float, float, float] | None:
