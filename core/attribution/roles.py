@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from core.attribution.series import HUMAN, INDICES, LABELS, Label, is_index, needs_download, offered, span
 from core.attribution.settings import Settings
+from core.data.tables import name_key
 from core.data.wording import listed, quoted
 from core.errors import ClimLensError, SettingError
 from core.files import Files
@@ -17,6 +18,7 @@ PAPER_INPUTS = ("anth", "solar", "volcanic")
 AMO_INPUTS = ("warming", "aerosol", "solar", "volcanic")
 AGENTS = ("ghg", "black_carbon", "other", "aerosol", "sulphate")
 _BOUND = re.compile(r"confidence|uncertaint|five-year|\bunc\b|\b(lower|upper) (bound|limit)", re.I)
+_SUN = re.compile(r"solar|\bsun|\btsi", re.I)
 _UNNAMED = re.compile(r"column (?!2\b)\d+")
 
 
@@ -25,7 +27,7 @@ class Roles(NamedTuple):
     target: str
     inputs: Names
     human: str
-    sun: str | None
+    sun: str  # empty if there is none
     agents: Names
     indices: Names
     changeable: Names  # the inputs of the last fit
@@ -33,16 +35,25 @@ class Roles(NamedTuple):
     scale: Names
 
 
-def _or_else(chosen: Names | None, automatic: Iterable[str]) -> Names:
-    return tuple(automatic) if chosen is None else chosen
+def _spelled(name: str, offered: Collection[str]) -> str:
+    """The name as the data spells it, if it differs only in case, spacing or punctuation from just one."""
+    alike = [] if name in offered else [other for other in offered if name_key(other) == name_key(name)]
+    return alike[0] if len(alike) == 1 else name
 
 
 def assign(settings: Settings, files: Files) -> Roles:
     """The roles as set or chosen automatically, whether or not they can work."""
     labels = offered(settings, files)
-    target = settings.target or ("temperature" if "temperature" in labels else next(iter(labels)))
+
+    def named(chosen: Iterable[str] | None, automatic: Iterable[str] = ()) -> Names:
+        return tuple(dict.fromkeys(_spelled(name, labels) for name in (automatic if chosen is None else chosen)))
+
+    def first(chosen: str | None, preferred: Iterable[str], among: Collection[str]) -> str:
+        return _spelled(chosen, labels) if chosen else next((name for name in named(preferred) if name in among), "")
+
+    target = first(settings.target, ("temperature", *labels), labels)
     others = [name for name in labels if name != target]
-    usual = AMO_INPUTS if target == "amo" else PAPER_INPUTS
+    usual = named(AMO_INPUTS if target == "amo" else PAPER_INPUTS)
     # Bounds and versions of the target would give it away. A publisher's file with no header has it in column 2.
     several = len(files.by_input.get("table", ())) > 1
     independent = [
@@ -52,15 +63,15 @@ def assign(settings: Settings, files: Files) -> Roles:
     ]
     # A table is used whole unless it has the paper's three inputs by name.
     by_name = settings.data != "yours" or set(usual) <= set(others)
-    inputs = _or_else(settings.inputs, (name for name in usual if name != target) if by_name else independent)
-    human = settings.human or next((name for name in (*HUMAN, *inputs) if name in inputs), "")
-    sun = settings.sun or next((name for name in inputs if re.search(r"solar|\bsun|\btsi", name, re.I)), None)
-    agents = _or_else(settings.agents, (name for name in AGENTS if name in others))
-    indices = _or_else(settings.indices, filter(is_index, others))
+    inputs = named(settings.inputs, (name for name in usual if name != target) if by_name else independent)
+    human = first(settings.human, (*HUMAN, *inputs), inputs)
+    sun = first(settings.sun, filter(_SUN.search, inputs), inputs)
+    agents = named(settings.agents, (name for name in named(AGENTS) if name in others))
+    indices = named(settings.indices, filter(is_index, others))
     changeable = {"none": inputs, "agents": agents, "indices": indices}[settings.refit]
-    first_choices = ("aerosol",) if target == "amo" else (human,)
-    fix = _or_else(settings.fix, [name for name in (*first_choices, *changeable) if name in changeable][:1])
-    scale = _or_else(settings.scale, [name for name in changeable if name not in fix][:1])
+    usually_fixed = first(None, ("aerosol" if target == "amo" else human, *changeable), changeable)
+    fix = named(settings.fix, filter(None, [usually_fixed]))
+    scale = named(settings.scale, [name for name in changeable if name not in fix][:1])
     return Roles(labels, target, inputs, human, sun, agents, indices, changeable, fix, scale)
 
 

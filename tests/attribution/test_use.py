@@ -46,10 +46,16 @@ def test_files_are_joined_by_year_and_gaps_are_reported():
     pieces = upload(whole[["T"]].drop(30), whole[["co2"]][::-1], whole[["TSI"]][5:])
     joined, single = (run(Settings(members=2), files) for files in (pieces, upload(whole.drop(30)[5:])))
     np.testing.assert_array_equal(joined.counterfactual, single.counterfactual)
-    assert "left out: 30" in joined.notes
+    assert "left out: 1 to 5, 30." in joined.notes
     readings = STUDY.readings(Settings(), pieces)
     assert [readings[0].roles["T"], readings[2].roles["TSI"]] == ["target", "input"]
     assert "1 to 5" in readings[0].left_out[0]
+
+
+def test_names_match_whatever_their_case():
+    chosen = Settings(target="T", inputs="co2,TSI", fix="TSI", members=1)
+    plain, swapped = (run(chosen, upload(frame)) for frame in (table(), table().rename(columns=str.swapcase)))
+    np.testing.assert_array_equal(plain.counterfactual, swapped.counterfactual)
 
 
 def test_the_bounds_of_the_target_are_not_taken_for_inputs():

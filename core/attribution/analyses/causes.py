@@ -94,7 +94,7 @@ def sun(settings: Settings, files: Files) -> xr.Dataset:
         "Below the record, 1945–1975",
         "The observations minus the run with a stationary sun. The paper reports about 0.2 K.",
     )
-    return found.assign_attrs(sun=str(experiment.roles.sun))
+    return found.assign_attrs(sun=experiment.roles.sun)
 
 
 @analysis

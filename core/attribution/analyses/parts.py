@@ -9,7 +9,7 @@ import xarray as xr
 from core.arrays import BoolArray, FloatArray
 from core.attribution.ensemble import check_affordable
 from core.attribution.experiment import Experiment
-from core.attribution.series import is_index
+from core.attribution.series import is_index, span
 from core.attribution.settings import NO_WHAT_IF, Settings
 from core.data.wording import spans
 from core.files import Files
@@ -133,7 +133,9 @@ def what_if(experiment: Experiment) -> str:
 
 def _notes(experiment: Experiment) -> list[str]:
     settings, years = experiment.settings, experiment.years
-    missing = np.setdiff1d(np.arange(years[0], years[-1]), years)
+    whole_table = settings.data == "yours" and not settings.years
+    first, last = span(settings, experiment.files) if whole_table else (years[0], years[-1])
+    missing = np.setdiff1d(np.arange(first, last + 1), years)
     asked = settings.years or (years[0], years[-1])
     notes = {
         "An input correlates with the target at over 0.98. Check that it is not the target in another form.": (
