@@ -1,139 +1,28 @@
-"""Tables of assemblages as people lay them out: samples in rows or in columns, and Neotoma's downloads."""
+"""From a table, plain or as Neotoma writes it, to assemblages: which fields are taxa, and what the others say."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from core.arrays import FloatArray, IntArray
-from core.data.spelling import DATE, PLAIN, TEXT
-from core.data.tables import Table, name_key
+from core.arrays import FloatArray
+from core.data.spelling import MISSING
+from core.data.tables import name_key
 from core.data.wording import counted, listed, quoted
 from core.errors import InputError
 from core.pollen import roles
 from core.pollen.assemblages import Assemblages
+from core.pollen.grid import Grid, is_neotoma
 from core.pollen.roles import OTHER, TAXON, role_of
 from core.pollen.settings import Settings
 from core.study import Reading
 
-NEOTOMA_HEADER = ["name", "group", "element", "units", "context"]
 TERRESTRIAL = {"TRSH", "UPHE", "VACR", "SUCC", "PALM", "MANG"}  # trees, herbs, ferns, succulents, palms, mangroves
 NEVER_FOSSILS = {"LABO", "CHAR", "LOI", "UNID", "ANAC", "CHEM", "PHYS", "ISOP"}
-_TAXON_HEADINGS = {"taxon", "taxa", "taxonname", "species", "variablename", "pollentype"}
-_DEGREES = {"lon": (-180, 360), "lat": (-90, 90)}
-
-
-@dataclass(frozen=True, eq=False)
-class Grid:
-    """A table seen as samples by fields, whichever way it lies in the file."""
-
-    table: Table
-    across: bool  # samples are columns
-    named: bool = True  # the first column names the rows
-
-    @cached_property
-    def _samples(self) -> IntArray:
-        if not self.across:
-            return np.arange(len(self.table.lines))
-        has_words, has_numbers = (self.table.kinds == TEXT).sum(axis=0), (self.table.kinds >= PLAIN).sum(axis=0)
-        descriptive = (has_words > has_numbers) | np.isin(list(map(name_key, self.table.header)), NEOTOMA_HEADER)
-        descriptive |= np.isin(list(map(name_key, self.table.header)), ["total", "sum", "mean"])
-        return np.flatnonzero(~descriptive[1:]) + 1
-
-    @cached_property
-    def fields(self) -> list[str]:
-        return self.table.cells[:, 0].tolist() if self.across else list(self.table.frame.columns)
-
-    @cached_property
-    def names(self) -> list[str]:
-        if self.across:
-            return list(self.table.frame.columns[self._samples])
-        return self.text(0) if self.named else [str(row + 1) for row in self._samples]
-
-    def _of(self, cells: np.ndarray, field: int) -> np.ndarray:
-        return cells[field, self._samples] if self.across else cells[:, field]
-
-    def text(self, field: int) -> list[str]:
-        return self._of(self.table.cells, field).tolist()
-
-    def word_count(self, field: int) -> int:
-        return int(np.isin(self._of(self.table.kinds, field), (TEXT, DATE)).sum())
-
-    def is_text(self, field: int) -> bool:
-        return self.word_count(field) > (self._of(self.table.kinds, field) >= PLAIN).sum()
-
-    def numbers(self, fields: Sequence[int]) -> FloatArray:
-        return self.table.block(self._samples, fields).T if self.across else self.table.block(fields)
-
-    def refuse(self, wrong: np.ndarray, fields: Sequence[int], problem: str) -> None:
-        """Raise for the first true cell of a table of samples by `fields`."""
-        if wrong.any():
-            sample, field = np.argwhere(wrong)[0]
-            cell = self._samples[sample], fields[field]
-            raise self.table.error(*(cell[::-1] if self.across else cell), problem)
-
-    def measure(self, field: int, role: str) -> FloatArray:
-        values, (low, high) = self.numbers([field]), _DEGREES.get(role, (-np.inf, np.inf))
-        self.refuse((values < low) | (values > high), [field], f"is not in decimal degrees, from {low} to {high}.")
-        return np.where(values > 180, values - 360, values)[:, 0] if role == "lon" else values[:, 0]
-
-
-def sample_key(name: str) -> str:
-    """Unlike a taxon's, a sample's punctuation matters: 1.21 is not 12.1."""
-    return " ".join(name.casefold().split())
-
-
-def is_neotoma(table: Table) -> bool:
-    return [name_key(name) for name in table.header[:5]] == NEOTOMA_HEADER
-
-
-def _samples_run_across(table: Table, taxa: set[str], samples: Collection[str]) -> bool:
-    """By the names that the other files use, then by the table's own words, then by which way it sums to a whole."""
-    down, along = table.cells[:, 0].tolist(), list(table.header[1:])
-
-    def known_taxa(names: Iterable[str]) -> int:
-        return sum(name_key(name) in taxa for name in names)
-
-    def known_samples(names: Iterable[str]) -> int:
-        return sum(sample_key(name) in samples for name in names)
-
-    def wholes(axis: int) -> bool:
-        sums = np.nansum(table.values[:, 1:], axis=axis)
-        return any(np.allclose(sums, whole, rtol=0.02) for whole in (1, 100))
-
-    def describing(names: Iterable[str]) -> int:
-        return sum(role_of(name) in ("age", "depth", "lon", "lat") for name in names)
-
-    evidence = (
-        known_taxa(down) - known_taxa(along) + known_samples(along) - known_samples(down),
-        name_key(table.header[0]) in _TAXON_HEADINGS,
-        describing(down) - describing(along),
-        wholes(0) - wholes(1),
-        all(re.fullmatch(r"[-\d.,]+", name) for name in along) and table.kinds[0, 0] == TEXT,
-    )
-    return bool(next((vote for vote in evidence if vote), 0) > 0)
-
-
-def orient(table: Table, layout: str | None, taxa: Iterable[str] = (), samples: Iterable[str] = ()) -> Grid:
-    if not table.has_header or len(table.header) < 2:
-        raise InputError(f"{table.name}: a table of assemblages needs a header row, and two taxa or more.")
-    headings, known = set(map(name_key, table.header)), set(map(name_key, taxa))
-    if (
-        name_key(table.header[0]) not in _TAXON_HEADINGS
-        and headings & _TAXON_HEADINGS
-        and headings & {"value", "count"}
-    ):
-        raise InputError(f"{table.name}: this has a row for each count. Pivot it to a table of samples by taxa.")
-    across = layout == "columns" if layout else _samples_run_across(table, known, set(map(sample_key, samples)))
-    first = table.values[:, 0]
-    counts_first = bool(table.header[0]) and role_of(table.header[0]) == TAXON and not (table.kinds[:, 0] == TEXT).any()
-    counts_first &= name_key(table.header[0]) in known or (np.nan_to_num(first) == 0).sum() > 1
-    return Grid(table, across or is_neotoma(table), named=not counts_first)
 
 
 def _neotoma_roles(grid: Grid) -> list[str]:
@@ -154,12 +43,13 @@ def _neotoma_roles(grid: Grid) -> list[str]:
 
 
 def _plain_roles(grid: Grid) -> list[str]:
-    found = list(map(role_of, grid.fields))
+    lettered = sum(len(name) == 1 for name in grid.fields) > 4  # taxa A to Z, of which T is no temperature
+    found = [TAXON if lettered and len(name) == 1 else role_of(name) for name in grid.fields]
     for field, role in enumerate(found):
         if grid.is_text(field) and role not in ("site", "core"):
             found[field] = "text"
-    if grid.named and not grid.across and found[0] in (TAXON, OTHER, "text", roles.CLIMATE):
-        found[0] = "sample names"
+    if not grid.across and (at := grid.name_field) is not None and found[at] in (TAXON, OTHER, "text", roles.CLIMATE):
+        found[at] = "sample names"
     return found
 
 
@@ -200,7 +90,10 @@ def read_assemblages(grid: Grid, settings: Settings, environment: Iterable[str] 
         map(name_key, settings.not_taxa), OTHER
     )
     overruled |= dict.fromkeys(map(name_key, settings.also_taxa), TAXON)
-    found = [overruled.get(name_key(field), role) for field, role in zip(grid.fields, found, strict=True)]
+    found = [
+        role if role in ("sample names", "site", "lon", "lat") else overruled.get(name_key(field), role)
+        for field, role in zip(grid.fields, found, strict=True)
+    ]
 
     facts = [f"A sample to a {'column' if grid.across else 'row'}" + ", as Neotoma writes it" * is_neotoma(table)]
     described: dict[str, Any] = {"sample": grid.names}
@@ -235,7 +128,22 @@ def read_assemblages(grid: Grid, settings: Settings, environment: Iterable[str] 
         0, f"{counted(len(grid.names), 'sample')} and {len(merged)} taxa, as {kind}; each is scaled to sum to one"
     )
     reading = Reading(table.name, facts, dict(zip(grid.fields, found, strict=True)), table.left_out)
-    return Parsed(grid, Assemblages.of(list(merged.index), merged.to_numpy().T, **described), found, reading)
+    assemblages = Assemblages.of(list(merged.index), merged.to_numpy().T, **described)
+    return Parsed(grid, assemblages.noting(*_warnings(grid, found)), found, reading)
+
+
+def _warnings(grid: Grid, found: list[str]) -> list[str]:
+    """The guesses that would change the answer if they were wrong."""
+    if is_neotoma(grid.table):
+        return []
+    name, notes = grid.table.name, []
+    if others := [
+        field for field, role in zip(grid.fields, found, strict=True) if role in (OTHER, roles.CLIMATE, "text")
+    ]:
+        notes.append(f"{name}: not counted as taxa: {listed(others)}.")
+    if missing := sum(grid.count_of(field, MISSING) for field, role in enumerate(found) if role == TAXON):
+        notes.append(f"{name}: {counted(missing, 'count')} marked as missing, and taken as zero.")
+    return notes
 
 
 def _site_names(described: dict[str, Any], fallback: str) -> list[str] | str:

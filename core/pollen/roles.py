@@ -25,7 +25,8 @@ _PATTERNS = {
     CLIMATE: r"(ph|alpha|mi|gdd\d?|mtco|mtwa|maa?t|map|sst|sss|t(min|max|ann|jan|jul|jja|djf)|p(ann|jan|jul)|tp|tn|doc"
     r"|wtd|ec|cond|alk)( .*)?|t|(.* )?(temp|temperature|precip\w*|rainfall|salinity|conductivity|alkalinity)( .*)?",
     OTHER: rf"(.* )?({_AGE}|id|samples?|sampleid|total|sum|thickness|volume|weight|mass|spikes?|markers?|tablets?"
-    r"|exotic|added|concentration|influx|charcoal|loi\d*|hill|richness|zone|unknowns?|indet\w*|unident\w*)( .*)?"
+    r"|exotic|added|concentration|influx|charcoal|loi\d*|hill|richness|zone)( .*)?"
+    r"|(unknowns?|indet\w*|unident\w*)( .*)?"
     r"|pollensum|counts?|n|no|nr|n[012]|x|y|top|bottom|base|level|index|code|row|ap|nap|varia|(column|unnamed) \d+",
 }
 _ROLES = {role: re.compile(pattern) for role, pattern in _PATTERNS.items()}

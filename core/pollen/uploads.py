@@ -15,7 +15,8 @@ from core.errors import InputError
 from core.files import Files
 from core.pollen import examples, roles
 from core.pollen.assemblages import Assemblages
-from core.pollen.layouts import Grid, Parsed, orient, read_assemblages, sample_key
+from core.pollen.grid import Grid, names_elsewhere, orient, sample_key
+from core.pollen.layouts import Parsed, read_assemblages
 from core.pollen.settings import Settings
 from core.pollen.taxa import Match, by_key
 from core.study import Input, Reading
@@ -114,17 +115,17 @@ def climate_grid(files: Files) -> Grid:
     if not table.has_header:
         raise InputError(f"{table.name}: it needs a header row that names its variables.")
     first_is_data = len(table.header) == 1 or roles.role_of(table.header[0]) in (roles.CLIMATE, *PLACE)
-    return Grid(table, across=False, named=not first_is_data)
+    return Grid(table, across=False, name_field=names_elsewhere(table) if first_is_data else 0)
 
 
 def read_climate(grid: Grid, wanted: str | None) -> tuple[pd.DataFrame, dict[str, np.ndarray], Reading]:
-    fields = range(grid.named, len(grid.fields))
+    fields = [field for field in range(len(grid.fields)) if field != grid.name_field]
     found = {field: roles.role_of(grid.fields[field]) for field in fields if not grid.is_text(field)}
     places = {role: grid.measure(field, role) for field, role in reversed(found.items()) if role in PLACE}
     frame, left_out = _variables(grid, [field for field in fields if found.get(field) not in ("lon", "lat")], wanted)
     named = {name: "variable" if name in frame else "left out" for name in grid.fields}
     named |= {grid.fields[field]: role for field, role in found.items() if role in ("lon", "lat")}
-    named |= {grid.fields[0]: "sample names"} if grid.named else {}
+    named |= {} if grid.name_field is None else {grid.fields[grid.name_field]: "sample names"}
     facts = [f"{counted(len(frame), 'sample')}, joined to the taxa by {'name' if grid.named else 'position'}"]
     return frame, places, Reading(grid.table.name, facts, named, [*grid.table.left_out, *left_out])
 
@@ -134,7 +135,7 @@ def parse_training(settings: Settings, files: Files) -> Parsed:
     (table,) = tables(files, "training")
     climate = climate_grid(files) if "climate" in files else None
     grid = orient(table, settings.layout, samples=climate.names if climate and climate.named else ())
-    return read_assemblages(grid, settings, climate.fields[climate.named :] if climate else [settings.variable or ""])
+    return read_assemblages(grid, settings, climate.fields if climate else [settings.variable or ""])
 
 
 @stage(*_LAYOUT, "variable")
@@ -154,7 +155,7 @@ def read_training(settings: Settings, files: Files) -> Assemblages:
         fields = [field for field, role in enumerate(parsed.roles) if role == roles.CLIMATE]
         climate = _variables(parsed.grid, fields, settings.variable)[0]
         training = training.noting(
-            f"The climate is read from {name} ({listed(climate)}). Its other {len(training.taxa)} columns of numbers "
+            f"The climate is read from {name}. Its other {len(training.taxa)} columns of numbers "
             f"({listed(training.taxa, 3)}) count as taxa; name any that are not in the setting 'not_taxa'."
         )
     training = replace(training, climate=climate)
@@ -182,7 +183,9 @@ def read_fossil(settings: Settings, files: Files, taxa: tuple[str, ...]) -> Asse
     samples["core"] = samples.core.mask(shared, samples.site + " " + samples.core).mask(
         samples.core == "", samples.site
     )
-    return Assemblages.of(list(shares), shares.to_numpy(), **samples)
+    return Assemblages.of(list(shares), shares.to_numpy(), **samples).noting(
+        *(note for core in cores for note in core.notes)
+    )
 
 
 def mapping_pairs(files: Files) -> tuple[Table, list[str], list[str]]:

@@ -65,6 +65,19 @@ SAME_DATA = {
         "training": MODERN.assign(Depth=4, Latitude=50.5, Total=300, Analyst="AB"),
     },
     "depth and age as rows": {"fossil": CORE.assign(depth=range(9), age=range(9)).T},
+    "names in the last column": {
+        name: table.reset_index().iloc[::order, ::-1].to_csv(index=False)
+        for name, table, order in (("training", MODERN, 1), ("climate", PH, -1), ("fossil", CORE, 1))
+    },
+    "a heading in capitals": {"climate": PH.rename("PH")},
+    "taxa named by letters": {
+        "training": MODERN.set_axis(list("ABNTXYZC"), axis=1),
+        "fossil": CORE.set_axis(list("ABNTXYZC"), axis=1),
+    },
+    "a taxon that is indeterminate": {
+        "training": MODERN.rename(columns={"Sedum": "Crassulaceae indet."}),
+        "fossil": CORE.rename(columns={"Sedum": "Crassulaceae indet."}),
+    },
     "unknown taxon": {"fossil": CORE.assign(Zea=40)},
     "one taxon in two columns": {
         "fossil": pd.concat([CORE.assign(Abies=CORE.Abies - 0.5 * CORE.Abies), 0.5 * CORE.Abies], axis=1)
@@ -114,6 +127,12 @@ def test_the_same_data_laid_out_otherwise(changes):
 def test_bad_input_names_its_cause(changes, message):
     with pytest.raises(ClimLensError, match=message):
         pollen.run(SETTINGS, files(**changes))
+
+
+def test_guesses_that_could_change_the_answer_are_noted():
+    notes = pollen.run(SETTINGS, files(fossil=CORE.assign(Spike=90, Sedum=["NA", *range(8)]))).attrs["notes"]
+    assert "not counted as taxa: Spike" in notes
+    assert "1 count marked as missing" in notes
 
 
 def test_an_empty_fossil_sample_keeps_its_row():

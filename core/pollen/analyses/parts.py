@@ -94,7 +94,8 @@ def described(
 ) -> xr.Dataset:
     """A result that says what was reconstructed and how. `estimate` is renamed after the reconstructed variable."""
     recipe = experiment.recipe
-    name = re.sub(r"\W+", "_", experiment.variable).strip("_") or "estimate"
+    as_typed = experiment.settings.variable if experiment.own_training else None
+    name = re.sub(r"\W+", "_", as_typed or experiment.variable).strip("_") or "estimate"
     if name in {*variables, *coordinates} - {"estimate"}:
         name += "_estimate"
     attrs = {
