@@ -1,5 +1,7 @@
 """Diagnostics on known answers, and the analyses as users call them."""
 
+import tomllib
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -11,8 +13,9 @@ from core.claims import NOT_TESTABLE, judge
 from core.errors import ClimLensError, MissingData, SettingError
 from core.jobs import Cancelled, Job, running
 from core.netcdf import read_netcdf, to_netcdf_bytes
+from core.paths import ASSETS
 from core.pseudoproxy import STUDY, Settings, diagnostics, sources, tls
-from dashboard.lessons import load_lessons
+from dashboard.lessons import Lesson
 from dashboard.tabs.pseudoproxy import TAB, parts
 
 SMALL = Settings(data="simulated", members=14)
@@ -228,7 +231,8 @@ def test_any_settings_give_a_view_or_a_message(view, values):
 
 
 def step_results(lesson):
-    steps = load_lessons()[f"pseudoproxy-{lesson}"].steps
+    text = (ASSETS / "lessons" / f"pseudoproxy-{lesson}.toml").read_text(encoding="utf-8")
+    steps = Lesson(study="pseudoproxy", **tomllib.loads(text)).steps
     results = [VIEWS[step.view].analysis(Settings(**STUDY.built_in | step.settings)) for step in steps]
     assert not any("cannot be filled" in step.told(result) for step, result in zip(steps, results, strict=True))
     return results
