@@ -34,6 +34,7 @@ class Member:
     covers_globe: bool
     read: Callable[[IntArray], FloatArray]  # years -> year x cell
     reading: Reading
+    lost: Sequence[str]  # data that was left out, which a result must own up to
 
     @property
     def nbytes(self) -> int:
@@ -51,7 +52,15 @@ def read_members(files: Sequence[File], variable: str) -> list[Member]:
             grids[id(run.area)] = Grid.of_cells(run.lon, run.lat, run.area)
         identity = run.model, run.scenario or UNNAMED, run.member, run.variable, run.units
         members.append(
-            Member(*identity, run.years, grids[id(run.area)], run.covers_globe, partial(_annual, run), run.reading)
+            Member(
+                *identity,
+                run.years,
+                grids[id(run.area)],
+                run.covers_globe,
+                partial(_annual, run),
+                run.reading,
+                run.left_out,
+            )
         )
     return sorted(members, key=lambda m: (m.model, m.scenario, re.sub(r"\d+", lambda n: n[0].zfill(9), m.name)))
 
@@ -99,14 +108,14 @@ def read_atlas(file: File) -> Member:
     ]
     roles = {name: "left out" if role == "series" else role for name, role in series.roles.items()}
     left_out = [f"{quoted(name)}: not an AR6 region" for name in series.frame.columns if name not in found]
-    if len(frame) < len(present):
-        left_out.append(f"{listed(map(str, present.index.difference(frame.index)))}: a region has no value")
+    incomplete = present.index.difference(frame.index)
+    lost = [f"{listed(map(str, incomplete))}: a region lacks a value"] if len(incomplete) else []
     reading = replace(
         series.reading,
         facts=facts,
         roles=roles | dict.fromkeys(found, "region"),
-        left_out=[*series.left_out, *left_out],
+        left_out=[*series.left_out, *left_out, *lost],
     )
     years = frame.index.to_numpy()
     identity = model, scenario or UNNAMED, member, variable, units
-    return Member(*identity, years, grid, whole, lambda wanted: values[np.isin(years, wanted)], reading)
+    return Member(*identity, years, grid, whole, lambda wanted: values[np.isin(years, wanted)], reading, lost)

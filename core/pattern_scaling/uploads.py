@@ -106,6 +106,7 @@ def _pool(group: list[Member], settings: Settings, table: Series | None, only_sc
         if member not in similar
     ]
     members = similar[: settings.members]
+    notes += [f"Left out of {member.reading.file}: {lost}." for member in members for lost in member.lost]
     years = reduce(np.intersect1d, (member.years[member.years <= settings.last_year] for member in members))
 
     # A global run keeps its own mean, which is sure to share its zero with the model's other runs.
@@ -156,7 +157,7 @@ def _pools(settings: Settings, files: Files) -> tuple[dict[tuple[str, str], Pool
     if all(len(_gaps(pool.years)) for pool in pools.values()):
         raise InputError(" ".join(refusals[:3]))
     _refuse_mixed_grids([member for pool in pools.values() for member in pool.members])
-    return pools, notes + refusals
+    return pools, refusals + notes
 
 
 def _refuse_mixed_grids(members: Sequence[Member]) -> None:

@@ -128,6 +128,13 @@ def test_an_atlas_table_gives_its_known_slope(header):
     assert result.local_error < 1e-3 and result.models == "Toy-1"
 
 
+def test_a_year_with_an_empty_cell_is_left_out_with_a_note():
+    table = atlas_table("rcp85", 0.03)
+    gap = File(table.name, table.content.replace(b"2015-01,0.54030,", b"2015-01,,"))
+    result = run(Settings(**ALONE), Files(runs=gap))
+    assert result.baseline == "2016–2065" and "2015: a region lacks a value" in result.notes
+
+
 @given(st.integers(0, 9000), st.integers(0, 40), st.binary(max_size=6))
 def test_a_damaged_table_gives_a_result_or_a_message(at, length, inserted):
     table = atlas_table("rcp85", 0.03, range(2015, 2021))

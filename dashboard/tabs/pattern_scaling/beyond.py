@@ -132,6 +132,7 @@ def draw_path(result: xr.Dataset, settings: Settings) -> Sheet:
         on_click=lambda x, y: move_point(settings.path, x, y),
     )
     local, error = result.local_warming.values, float(result.local_error)
+    several = bool(np.isfinite(result.final_spread))
     margins = (
         [Line(year, [local - error, local + error], "± emulation error", RED, 1.2, "dashed")]
         if np.isfinite(error)
@@ -146,7 +147,8 @@ def draw_path(result: xr.Dataset, settings: Settings) -> Sheet:
         ],
         YEAR,
         Axis(f"Warming {since}"),
-        caption="Band: one standard deviation between models. An emulated place always peaks with the globe.",
+        caption="An emulated place always turns with the globe."
+        + " Band: one standard deviation between models." * several,
         variables=["local_warming", "local_warming_spread", "global_warming"],
     )
     limit = round_limit(result.final_map, 0.95)
@@ -184,4 +186,6 @@ def draw_path(result: xr.Dataset, settings: Settings) -> Sheet:
         if np.isfinite(error)
         else "this data has no similar scenario that could be left out to measure the error."
     )
-    return Sheet(finding, ("highest_local", "final_local", "final_spread", "local_error"), [drawing, here, *maps])
+    return Sheet(
+        finding, ("highest_local", "final_local", *["final_spread"] * several, "local_error"), [drawing, here, *maps]
+    )

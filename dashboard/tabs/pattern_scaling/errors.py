@@ -100,6 +100,8 @@ def draw_time(result: xr.Dataset, settings: Settings) -> Sheet:
     story = (
         "From {} to {} the pattern error goes from {:.2f} to {:.2f} K, the time-series error from {:.2f} to {:.2f} K."
     ).format(first, last, *ends[0], *ends[1])
-    return Sheet(
-        story, NUMBERS, [_through_time(result, f"Error through time, {pair_name(settings)}", height=380), by_model]
+    several = len(models) > 1
+    series = _through_time(
+        result, f"Error through time, {pair_name(settings)}", height=380, width="half" if several else "full"
     )
+    return Sheet(story, NUMBERS, [series, *[by_model] * several])

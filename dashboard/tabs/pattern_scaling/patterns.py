@@ -27,7 +27,7 @@ def draw(result: xr.Dataset, settings: Settings) -> Sheet:
             "difference",
             f"{target} minus {predictor}",
             scale=centred("Difference in slope (K/K)", result.difference),
-            caption="Red: more sensitive in the target, so the predictor's pattern will leave it too cold.",
+            caption="Red: more sensitive in the target, so the predictor's pattern will understate the change.",
             stipple=None,
         )
     )
