@@ -109,7 +109,7 @@ TAB = Tab(
             "Variables",
             pollen.ordination,
             modern.draw_variables,
-            ["method", "permutations"],
+            [*_MODEL, "permutations"],
             _unused("permutations"),
             heavy=True,
         ),

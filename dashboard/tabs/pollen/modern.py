@@ -65,9 +65,10 @@ def _fossil_map(result: xr.Dataset, modern: list[Layer], scale: Scale) -> Chart:
 
 def draw_training(result: xr.Dataset, settings: Settings) -> Sheet:
     palette: Palette = "wet-dry" if short_name(result) == "α" else "warm-cold" if unit(result) else "viridis"
-    step = round_limit(result.highest - result.lowest) / 10
-    low, high = step * np.floor(result.lowest.item() / step), step * np.ceil(result.highest.item() / step)
-    scale = Scale(label(result), low, high, palette)
+    step = round_limit(result.highest - result.lowest) / 20
+    low = step * np.floor(result.lowest.item() / step)
+    quarter = step * np.ceil((result.highest.item() - low) / 4 / step)  # so that the colour bar's ticks are round
+    scale = Scale(label(result), low, low + 4 * quarter, palette)
     figures: list[Figure] = []
     modern: list[Layer] = []
     if "lon" in result.coords and "lat" in result.coords:
@@ -125,8 +126,8 @@ def _biplot(result: xr.Dataset) -> Chart:
             Line(np.outer(arrows[:, 0], [0, 1]), np.outer(arrows[:, 1], [0, 1]), colour=INK),
             Text(1.15 * arrows[:, 0], 1.15 * arrows[:, 1], result.quantity.values.tolist()),
         ],
-        Axis("Axis 1"),
-        Axis("Axis 2"),
+        Axis("Axis 1", span(np.r_[scores[:, 0], 1.5 * arrows[:, 0]])),
+        Axis("Axis 2", span(np.r_[scores[:, 1], 1.2 * arrows[:, 1]])),
         caption="A taxon lies towards the variables that it favours. Lines that point different ways are variables "
         "that modern pollen can tell apart.",
         variables=["taxon_score", "loading"],
