@@ -111,7 +111,7 @@ def _code_digest() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()
 
 
-def _through_disk(key: Hashable, compute: Callable[[], _Entry]) -> _Entry:
+def _through_disk(key: Hashable, compute: Callable[[], _Entry], keep: bool) -> _Entry:
     name = hashlib.sha256(repr((__version__, _code_digest(), key)).encode()).hexdigest()
     folder = cache_folder() / "results"
     for path in folder.glob(f"{name}-*.nc"):
@@ -121,6 +121,8 @@ def _through_disk(key: Hashable, compute: Callable[[], _Entry]) -> _Entry:
                 saved = read_netcdf(content)
                 return _Entry(saved, frozenset(Source(*row) for row in json.loads(saved.attrs.pop("_sources"))))
     entry = compute()
+    if not keep:
+        return entry
     with suppress(OSError):  # a full or read-only disk costs only the next recomputation
         folder.mkdir(parents=True, exist_ok=True)
         content = to_netcdf_bytes(entry.value.assign_attrs(_sources=json.dumps(list(entry.sources))))
@@ -160,10 +162,8 @@ def stage(*uses: str, disk: bool = False) -> Callable[[Callable[Arguments, Resul
             own = next((item.store for item in arguments if isinstance(getattr(item, "store", None), Store)), None)
             with storing_in(own):
                 private = _private.get()
-                if private is None:
-                    entry = SHARED.get_or_compute(key, (lambda: _through_disk(key, compute)) if disk else compute)
-                else:
-                    entry = SHARED.get(key) or private.get_or_compute(key, compute)
+                obtain = functools.partial(_through_disk, key, compute, keep=private is None) if disk else compute
+                entry = SHARED.get(key) or (SHARED if private is None else private).get_or_compute(key, obtain)
             record(*entry.sources)
             return entry.value
 

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol, TypeVar
 
+import numpy as np
 import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that the limit below reaches it)
 import xarray as xr
 from threadpoolctl import threadpool_limits
@@ -35,7 +36,7 @@ class Analysis(Protocol):
 def variable(dims: str | tuple[str, ...], values: Any, long_name: str, units: str = "1", help: str = "") -> xr.Variable:
     """A described array. Units are CF's: K, degC, W m-2, percent, 1 for none."""
     attrs = {"long_name": long_name, "units": units} | ({"comment": help} if help else {})
-    return xr.Variable(dims, values, attrs)
+    return xr.Variable(dims, np.asarray(values), attrs)  # given anything else, xarray would import Dask to ask
 
 
 def number(value: Any, long_name: str, units: str, help: str) -> xr.Variable:
@@ -54,6 +55,15 @@ def settings_record(study: str, settings: Settings) -> dict[str, Any]:
     return {"format": FORMAT_VERSION, "study": study, "settings": settings.model_dump(mode="json")}
 
 
+def _replace_the_data(study: str, files: Files) -> bool:
+    from core.study import load_study  # which imports this module
+
+    inputs = {slot.name: slot for slot in load_study(study).inputs}
+    if unknown := files.by_input.keys() - inputs.keys():
+        raise InputError(f"There is no input '{min(unknown)}'. This study takes: {', '.join(inputs)}.")
+    return not all(inputs[name].alongside for name in files.by_input)
+
+
 def analysis(function: Callable[[StudySettings, Files], xr.Dataset]) -> Analysis:
     """Make `function` public: it keeps the user's files private, and returns a stamped copy that is the caller's own.
 
@@ -64,7 +74,7 @@ def analysis(function: Callable[[StudySettings, Files], xr.Dataset]) -> Analysis
 
     @functools.wraps(function)
     def stamped(settings: Any, files: Files = NO_FILES) -> xr.Dataset:
-        if files and "data" not in settings.model_fields_set:
+        if files and "data" not in settings.model_fields_set and _replace_the_data(study, files):
             settings = settings.replace(data="yours")
         if settings.data == "yours" and not files:
             raise InputError("These settings were made with the user's own files, which are missing. Supply them.")

@@ -160,7 +160,7 @@ class Settings(BaseModel):
                 csv.writer(line, lineterminator="").writerow(value)
                 return line.getvalue()
             case "pairs":
-                return ",".join(f"{first}:{second}" for first, second in value)
+                return ",".join(":".join(str(part).removesuffix(".0") for part in pair) for pair in value)
             case "bool":
                 return str(value).lower()
         return str(value)

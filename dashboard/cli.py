@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 
@@ -30,9 +31,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
             argparse.ArgumentParser(prog=f"climlens {name}", description=COMMANDS[name], allow_abbrev=False),
             arguments,
         )
+        sys.stdout.flush()
     except ClimLensError as error:
         print(f"climlens: {error}", file=sys.stderr)
         return 1
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         return 130
     return 0

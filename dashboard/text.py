@@ -16,6 +16,8 @@ def unit_text(units: str) -> str:
     >>> [unit_text(units) for units in ("1", "W m-2", "degC degree-1")]
     ['', 'W/m²', '°C/°']
     """
+    if units == "year":  # a date, which needs no unit
+        return ""
     per = re.sub(r" (\w+)-([123])\b", lambda match: f"/{match[1]}{_POWERS[match[2]]}", units)
     return re.sub(r"\w+", lambda word: _UNITS.get(word[0], word[0]), per)
 

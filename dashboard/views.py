@@ -29,7 +29,6 @@ class View:
     draw: Callable[[xr.Dataset, Any], Sheet]  # from the result and the settings; quick, and free of science
     controls: Sequence[str]  # the five or so settings that matter here
     unused: Sequence[str] = ()  # settings, or whole groups, that have no effect here and are hidden
-    heavy: bool = False  # takes seconds, so it waits its turn behind other visitors' heavy jobs
 
 
 @dataclass(frozen=True)

@@ -158,6 +158,8 @@ function listen() {
     if (target.type == "file") {
       root.dataset.uploading = "yes"
       upload(target).finally(() => delete root.dataset.uploading)
+    } else if (field?.dataset.form == "span" && !/\d:-?\d/.test(valueOf(field, target))) {
+      // The other end has yet to be typed.
     } else if (target.dataset.do) act({do: target.dataset.do, value: target.value})
     else if (field && target.type != "range") act({do: "set", name: field.dataset.name, value: valueOf(field, target)})
   })

@@ -27,7 +27,7 @@ def widget(desk: Desk, name: str) -> Widget:
     settings, options = desk.settings, desk.options
     control, kind, value = settings.control(name), settings.kind(name), getattr(settings, name)
     choices = dict(options.choices.get(name) or control.choices or {})
-    is_automatic = value is None or (not value and isinstance(value, str | tuple) and name in options.automatic)
+    is_automatic = value is None or (value == "" and name in options.automatic)
     if is_automatic:
         value = options.automatic.get(name)
     if choices:  # a value that the data does not offer is still shown as it is

@@ -20,6 +20,7 @@ from dashboard.page import controls
 from dashboard.page.answers import Shown
 from dashboard.page.desk import Desk
 from dashboard.page.visit import LESSONS, TABS, Visit
+from dashboard.plots.chart import DASH_PIXELS
 from dashboard.plots.colours import INK
 from dashboard.plots.geometry import legend
 from dashboard.text import unit_text, value_text
@@ -100,6 +101,7 @@ _templates.filters |= {
     "css_colour": lambda colour: "var(--ink)" if colour == INK else colour,
 }
 _templates.globals |= {
+    "DASH_PIXELS": DASH_PIXELS,
     "STUDIES": STUDIES,
     "TABS": TABS,
     "LESSONS": LESSONS,

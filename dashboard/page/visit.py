@@ -154,7 +154,8 @@ class Visit:
     def do_click(self, figure: int, x: float, y: float) -> None:
         figures = self._here().figures
         chart = figures[figure] if figure < len(figures) else None
-        if isinstance(chart, Chart) and chart.on_click and (changes := chart.on_click(x, y)):
+        if isinstance(chart, Chart) and chart.on_click and (changes := dict(chart.on_click(x, y))):
+            self._here().open(changes.pop("view", self._here().page))
             self._here().change(changes)
             self.refresh()
 

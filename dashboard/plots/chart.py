@@ -7,9 +7,17 @@ from typing import Any, Literal
 from dashboard.plots.colours import BLUE, GREY, INK, Scale
 
 Values = Any  # a NumPy array, a DataArray or a list
-Dash = Literal["solid", "dashed", "dotted", "dashdot"]
+Dash = Literal["solid", "dashed", "dashdot", "dotted", "long", "sparse"]
 Marker = Literal["circle", "square", "triangle", "diamond", "x", "star"]
-DASHES: tuple[Dash, ...] = ("solid", "dashed", "dashdot", "dotted")
+DASH_PIXELS: Mapping[Dash, Sequence[int]] = {  # on, off, on, off
+    "solid": [],
+    "dashed": [6, 4],
+    "dashdot": [7, 3, 2, 3],
+    "dotted": [2, 3],
+    "long": [13, 3],
+    "sparse": [4, 8],
+}
+DASHES = tuple(DASH_PIXELS)
 
 
 @dataclass(frozen=True)
@@ -126,7 +134,7 @@ class Chart:
     width: Width = "half"
     height: int = 330  # pixels; a map takes its height from its shape instead
     extent: tuple[float, float, float, float] | None = None  # of a map
-    on_click: Callable[[float, float], Mapping[str, Any]] | None = None  # x, y -> changes to the settings
+    on_click: Callable[[float, float], Mapping[str, Any]] | None = None  # x, y -> new settings, and maybe "view"
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Charts on screen: Bokeh models that are kept and refilled, so that a repaint sends only what changed."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from bokeh.core.properties import field, value
 from bokeh.events import Tap
 from bokeh.models.renderers.glyph_renderer import GlyphRenderer
 
-from dashboard.plots.chart import Axis, Band, Chart, Field, Layer, Line, Points, Rects, Rule, Text
+from dashboard.plots.chart import DASH_PIXELS, Axis, Band, Chart, Field, Layer, Line, Points, Rects, Rule, Text
 from dashboard.plots.colours import INK
 from dashboard.plots.geometry import Limits, columns, crowded, limits
 
@@ -92,10 +92,21 @@ def _refill(source: models.ColumnDataSource, data: dict[str, Any]) -> None:
         source.data.update(changed)
 
 
-def _axis(log: bool) -> Any:
-    axis: Any = models.LinearAxis(formatter=models.BasicTickFormatter(use_scientific=False))
+def _number_ticks(log: bool) -> dict[str, Any]:
     if log:
-        axis = models.LogAxis(formatter=models.LogTickFormatter(min_exponent=5))
+        return {"ticker": models.LogTicker(), "formatter": models.LogTickFormatter(min_exponent=5)}
+    return {"ticker": models.BasicTicker(), "formatter": models.BasicTickFormatter(use_scientific=False)}
+
+
+def _category_ticks(names: Mapping[float, str]) -> dict[str, Any]:
+    """A formatter, because Bokeh's label overrides linger in the browser once they are emptied."""
+    arguments = {"at": list(map(float, names)), "names": list(map(_plain, names.values()))}
+    formatter = models.CustomJSTickFormatter(args=arguments, code="return names[at.indexOf(tick)] ?? ''")
+    return {"ticker": models.FixedTicker(ticks=list(map(float, names))), "formatter": formatter}
+
+
+def _axis(log: bool) -> Any:
+    axis = (models.LogAxis if log else models.LinearAxis)(**_number_ticks(log))
     axis.update(axis_label_text_font=FONT, axis_label_text_font_size="12px", axis_label_text_font_style="normal")
     axis.update(major_label_text_font=FONT, major_label_text_font_size="11px")
     axis.update(major_tick_in=0, major_tick_out=4, minor_tick_line_color=None)
@@ -110,7 +121,6 @@ class LivePlot:
         self._ticks: dict[str, Any] = {}
         self._colours = models.LinearColorMapper(palette=["#000000"])
         self._axes = {"x": _axis(x_log), "y": _axis(y_log)}
-        self._tickers = {side: axis.ticker for side, axis in self._axes.items()}
         self._grid = models.Grid(axis=self._axes["y"], dimension=1)
         describe = models.CustomJSHover(code=_HOVER)
         self._hover_marks, self._hover_lines = (
@@ -177,9 +187,8 @@ class LivePlot:
             return
         if axis.ticks != self._ticks.get(side):
             self._ticks[side] = axis.ticks
-            names = {float(at): _plain(name) for at, name in (axis.ticks or {}).items()}
-            ticker = models.FixedTicker(ticks=list(names)) if names else self._tickers[side].clone()
-            model.update(ticker=ticker, major_label_overrides=names)
+            model.update(**_category_ticks(axis.ticks) if axis.ticks else _number_ticks(axis.log))
+        _change(model.ticker, desired_num_ticks=4 if side == "x" and chart.width == "narrow" else 6)
         _change(
             model,
             axis_label=_plain(axis.label),
@@ -222,8 +231,7 @@ class LivePlot:
         fill = field("values", self._colours) if mapped else colour
         match layer:
             case Line() | Rule():
-                dash = {"solid": [], "dashed": [6, 4], "dotted": [2, 3], "dashdot": [7, 3, 2, 3]}[layer.dash]
-                pen = {"line_color": colour, "line_width": layer.width, "line_dash": dash}
+                pen = {"line_color": colour, "line_width": layer.width, "line_dash": DASH_PIXELS[layer.dash]}
                 return pen | ({"line_alpha": layer.alpha, "line_join": "round"} if isinstance(layer, Line) else {})
             case Band():
                 return {"fill_color": colour, "fill_alpha": layer.alpha, "line_color": None}

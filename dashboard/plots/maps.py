@@ -12,7 +12,7 @@ from core.arrays import FloatArray, IntArray
 from core.data.builtin import builtin_dataset
 from core.data.geography import region_at
 from core.stats.sphere import unit_vectors
-from dashboard.plots.chart import Chart, Field, Layer, Line, Points, Text, Values
+from dashboard.plots.chart import Band, Chart, Field, Layer, Line, Points, Text, Values
 from dashboard.plots.colours import GREY
 
 Box = tuple[float, float, float, float]  # west, east, south, north
@@ -66,6 +66,16 @@ class Projection:
             raise TypeError("a map takes lines, points and text")
         x, y = self.forward(layer.x, layer.y)
         return replace(layer, x=x, y=y)
+
+    @cached_property
+    def backdrop(self) -> Band:
+        """Shows through where a field has no value."""
+        left, right, bottom, top = self.extent
+        if self.box:
+            return Band([left, right], bottom, top, colour=GREY, alpha=0.55)
+        x, y = self.forward(180, np.linspace(0, 90, 31))
+        height = np.concatenate([y, y[::-1]])
+        return Band(np.concatenate([-x, x[::-1]]), -height, height, colour=GREY, alpha=0.55)
 
     @cached_property
     def coast(self) -> Layer:
@@ -151,7 +161,7 @@ def field_map(
         regions = builtin_dataset("regions")
         names = list(regions["name"].sel(region=list(cells.regions)).values)
         above.append(Line(regions.borders[:, 0], regions.borders[:, 1], colour=COAST, width=0.5, alpha=0.45))
-    below: list[Layer] = [Field(values, pixels, view.extent, names), *map(view.place, above)]
+    below: list[Layer] = [view.backdrop, Field(values, pixels, view.extent, names), *map(view.place, above)]
     if stipple is not None:
         lattice = (slice(STIPPLE_SPACING // 2, None, STIPPLE_SPACING),) * 2
         marked = np.append(np.asarray(stipple, bool), False)[pixels[lattice]]

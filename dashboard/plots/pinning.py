@@ -19,10 +19,8 @@ def against(figure: Figure, pinned: Figure) -> Figure:
     if now and then and figure.scale and np.array_equal(now.pixels, then.pixels):
         change = columns(now)["values"] - columns(then)["values"]
         limit = round_limit(change)
-        layers: list[Layer] = [
-            replace(now, values=change),
-            *(layer for layer in figure.layers if isinstance(layer, Line)),
-        ]
+        unmarked = [layer for layer in figure.layers if not isinstance(layer, Points)]
+        layers = [replace(now, values=change) if layer is now else layer for layer in unmarked]
         scale = Scale(f"Change in: {figure.scale.label}", -limit, limit)
         caption = "This map minus the pinned one. Unpin to see the map itself."
         return replace(figure, title=f"{figure.title}, minus pinned", layers=layers, scale=scale, caption=caption)

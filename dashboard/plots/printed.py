@@ -14,7 +14,7 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from dashboard.plots.chart import Band, Chart, Field, Layer, Line, Points, Rects, Rule
+from dashboard.plots.chart import DASH_PIXELS, Band, Chart, Field, Layer, Line, Points, Rects, Rule
 from dashboard.plots.colours import GREY, INK
 from dashboard.plots.geometry import columns, crowded, legend, limits
 
@@ -34,6 +34,11 @@ def _colour(layer: Any) -> str:
     return "black" if layer.colour == INK else layer.colour
 
 
+def _dashes(layer: Line | Rule) -> Any:
+    """matplotlib measures dashes in line widths."""
+    return (0, tuple(length / layer.width for length in DASH_PIXELS[layer.dash])) if layer.dash != "solid" else "solid"
+
+
 def _element(layer: Layer, chart: Chart) -> hv.Element:
     data = columns(layer)
     scale: dict[str, Any] = {}
@@ -47,7 +52,7 @@ def _element(layer: Layer, chart: Chart) -> hv.Element:
     match layer:
         case Line() | Rule():
             element = hv.Curve(data, "x", "y") if len(data) == 2 else (hv.VLines if "x" in data else hv.HLines)(data)
-            style |= {"linewidth": layer.width * POINTS_PER_PIXEL, "linestyle": layer.dash}
+            style |= {"linewidth": layer.width * POINTS_PER_PIXEL, "linestyle": _dashes(layer)}
         case Band():
             element = hv.Area(data, "x", ["y_low", "y_high"])
             style |= {"linewidth": 0}
@@ -70,7 +75,7 @@ def _element(layer: Layer, chart: Chart) -> hv.Element:
 def _legend_key(layer: Any) -> Any:
     colour, label = GREY if getattr(layer, "values", None) is not None else _colour(layer), _plain(layer.label)
     if isinstance(layer, Line | Rule):
-        return Line2D([], [], color=colour, linestyle=layer.dash, linewidth=max(1, layer.width * 0.7), label=label)
+        return Line2D([], [], color=colour, linestyle=_dashes(layer), linewidth=max(1, layer.width * 0.7), label=label)
     if isinstance(layer, Points):
         face, size = "none" if layer.hollow else colour, np.clip(layer.size * POINTS_PER_PIXEL, 2, 7)
         return Line2D([], [], color=colour, mfc=face, marker=_MARKERS[layer.marker], ms=size, linestyle="", label=label)

@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 
 from benchmarks.browser import PLOTTED, serving, settle
 from benchmarks.page import extremes, move
+from dashboard.page.answers import answer
+from dashboard.page.desk import Desk
 from dashboard.page.visit import LESSONS, TABS
 
 pytestmark = pytest.mark.browser
@@ -196,6 +198,26 @@ def test_a_click_on_a_figure_sets_a_control(built_in_server, visit):
     box = page.locator(".clickable").first.bounding_box()
     page.mouse.click(box["x"] + box["width"] * 0.6, box["y"] + box["height"] * 0.75)
     page.wait_for_url("**predictor=ssp585**")
+
+
+@pytest.mark.downloads
+def test_a_click_on_a_site_opens_its_core():
+    desk = Desk(TABS["pollen"])
+    site_map = answer(desk.request(), lambda _: None).shown.sheet.figures[1]
+    low_sites = site_map.layers[-2]
+    changes = dict(site_map.on_click(low_sites.x[0], low_sites.y[0]))
+    assert changes.pop("view") == "core"
+    desk.change(changes)
+    kept = answer(desk.request(), lambda _: None)
+    assert kept.options.choices["site"][kept.settings.site].startswith(low_sites.hover["Site"][0])
+
+
+def test_a_click_on_the_map_adds_a_proxy(built_in_server, visit):
+    page = visit(built_in_server, "tab=pseudoproxy&view=proxies")
+    page.locator(".clickable").first.click()
+    page.wait_for_url("**added=**")
+    settle(page)
+    expect(page.locator(".number").first).to_contain_text("165")
 
 
 def test_a_newcomer_is_offered_a_lesson_and_can_walk_it(built_in_server, visit):

@@ -15,8 +15,8 @@ from dashboard.page.answers import answer
 from dashboard.page.desk import Desk
 from dashboard.page.downloads import figure_download
 from dashboard.page.visit import LESSONS, TABS
-from dashboard.plots.chart import Chart, Field
-from dashboard.plots.geometry import columns
+from dashboard.plots.chart import Chart, Field, Line
+from dashboard.plots.geometry import columns, legend
 
 VIEWS = [pytest.param(tab, view, id=f"{name}-{view.name}") for name, tab in TABS.items() for view in tab.views]
 
@@ -67,6 +67,8 @@ def test_every_figure_can_be_taken_away(tab, view, capsys):
         if isinstance(figure, Chart):
             coloured = [layer for layer in figure.layers if isinstance(layer, Field) or "values" in columns(layer)]
             assert figure.scale or not coloured
+            looks = [(line.dash, round(line.width)) for line in legend(figure) if isinstance(line, Line)]
+            assert len(set(looks)) == len(looks), f"{figure.title} tells lines apart by colour alone"
             if at == 0:
                 assert figure.title in "".join(ElementTree.fromstring(download("svg")).itertext())
 

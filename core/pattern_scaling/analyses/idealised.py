@@ -5,7 +5,7 @@ import xarray as xr
 
 from core.arrays import FloatArray
 from core.files import Files
-from core.pattern_scaling.analyses.summary import KINDS, error_numbers, year_coordinate
+from core.pattern_scaling.analyses.parts import KINDS, error_numbers, year_coordinate
 from core.pattern_scaling.scaling import fit_weights
 from core.pattern_scaling.settings import Settings
 from core.provenance import record_simulated

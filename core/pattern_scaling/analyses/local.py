@@ -6,7 +6,7 @@ import xarray as xr
 from core.arrays import FloatArray, IntArray
 from core.cache import stage
 from core.files import Files
-from core.pattern_scaling.analyses.summary import (
+from core.pattern_scaling.analyses.parts import (
     agreeing_area,
     describe,
     mapped,

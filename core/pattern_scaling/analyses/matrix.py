@@ -7,7 +7,7 @@ from core.arrays import FloatArray
 from core.cache import stage
 from core.files import Files
 from core.pattern_scaling import published
-from core.pattern_scaling.analyses.summary import KINDS, describe, error_numbers, mean_and_spread, name_models
+from core.pattern_scaling.analyses.parts import KINDS, describe, error_numbers, mean_and_spread, name_models
 from core.pattern_scaling.experiment import Experiment, Model, choose_models
 from core.pattern_scaling.scaling import error_sizes, pattern_share
 from core.pattern_scaling.settings import METHOD, Settings

@@ -8,7 +8,7 @@ from core.arrays import FloatArray
 from core.cache import stage
 from core.errors import InputError
 from core.files import Files
-from core.pattern_scaling.analyses.summary import (
+from core.pattern_scaling.analyses.parts import (
     describe,
     mean_and_spread,
     on_shared_years,

@@ -7,7 +7,7 @@ from core.arrays import FloatArray
 from core.cache import stage
 from core.files import Files
 from core.pattern_scaling import published
-from core.pattern_scaling.analyses.summary import agreeing_area, describe, mapped, mean_and_spread, name_models
+from core.pattern_scaling.analyses.parts import agreeing_area, describe, mapped, mean_and_spread, name_models
 from core.pattern_scaling.ensemble import Grid, area_mean, scenario_label
 from core.pattern_scaling.experiment import Experiment, choose_models, common_grid
 from core.pattern_scaling.settings import Settings

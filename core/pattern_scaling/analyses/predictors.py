@@ -6,7 +6,7 @@ import xarray as xr
 from core.arrays import FloatArray
 from core.cache import stage
 from core.files import Files
-from core.pattern_scaling.analyses.summary import describe, mapped, mean_and_spread
+from core.pattern_scaling.analyses.parts import describe, mapped, mean_and_spread
 from core.pattern_scaling.ensemble import nominal_forcing, scenario_label
 from core.pattern_scaling.experiment import Experiment, Model, period_weights
 from core.pattern_scaling.scaling import error_maps, error_sizes

@@ -9,7 +9,7 @@ from core.arrays import FloatArray
 from core.cache import stage
 from core.errors import SettingError
 from core.files import Files
-from core.pattern_scaling.analyses.summary import describe, mean_and_spread
+from core.pattern_scaling.analyses.parts import describe, mean_and_spread
 from core.pattern_scaling.ensemble import area_mean, is_historical
 from core.pattern_scaling.experiment import Experiment, Model
 from core.pattern_scaling.remedies import FEWEST_TO_SHRINK, automatic_remedy, second_predictors, shrink

@@ -13,7 +13,7 @@ from core.jobs import parallel_map
 from core.pseudoproxy.analyses.central import site_variables
 from core.pseudoproxy.analyses.comparisons import coupling
 from core.pseudoproxy.analyses.forcing import eruption_years, usable_eruptions
-from core.pseudoproxy.analyses.shared import affordable, along, by_hemisphere, finish, series_range
+from core.pseudoproxy.analyses.parts import affordable, along, by_hemisphere, finish, series_range
 from core.pseudoproxy.diagnostics import amplitude, amplitude_periods, mean_over, peak_cooling, superposed_epochs
 from core.pseudoproxy.ensembles import Ensemble, check_effort, ensemble, seconds_needed
 from core.pseudoproxy.experiments import EXPERIMENTS, SLOW_METHODS

@@ -9,7 +9,7 @@ import xarray as xr
 from core.data.wording import listed
 from core.files import Files
 from core.jobs import preview
-from core.pseudoproxy.analyses.shared import HELP, by_hemisphere, early_scores, finish, series_range
+from core.pseudoproxy.analyses.parts import HELP, by_hemisphere, early_scores, finish, series_range
 from core.pseudoproxy.bayesian import CONVERGED_BELOW
 from core.pseudoproxy.diagnostics import amplitude, amplitude_periods, loess, mean_over, middle
 from core.pseudoproxy.ensembles import FIRST_MEMBERS, Ensemble, check_effort, ensemble, seconds_needed

@@ -6,7 +6,7 @@ import xarray as xr
 from core.arrays import BoolArray, FloatArray, IntArray
 from core.errors import SettingError
 from core.files import Files
-from core.pseudoproxy.analyses.shared import (
+from core.pseudoproxy.analyses.parts import (
     HELP,
     REAL,
     TRUTH,

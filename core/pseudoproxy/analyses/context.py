@@ -6,7 +6,7 @@ import xarray as xr
 
 from core.files import Files
 from core.pseudoproxy import sources
-from core.pseudoproxy.analyses.shared import along, early_scores, finish, series_range
+from core.pseudoproxy.analyses.parts import along, early_scores, finish, series_range
 from core.pseudoproxy.diagnostics import (
     LAGS,
     LITTLE_ICE_AGE,

@@ -7,7 +7,7 @@ from core.arrays import FloatArray, IntArray
 from core.errors import SettingError
 from core.files import Files
 from core.pseudoproxy import simulated, sources
-from core.pseudoproxy.analyses.shared import REAL, TRUTH, finish, line_up, series_range
+from core.pseudoproxy.analyses.parts import REAL, TRUTH, finish, line_up, series_range
 from core.pseudoproxy.diagnostics import (
     LAGS,
     covered_events,

@@ -49,7 +49,6 @@ TAB = Tab(
             causes.draw_amo,
             ["forcing", "surrogates", "gap", "hidden"],
             [WHAT_IF, SECOND_STAGE, "refit", "block", "period", "record", "target", "inputs"],
-            heavy=True,
         ),
         View(
             "skill",
@@ -58,7 +57,6 @@ TAB = Tab(
             scrutiny.draw_skill,
             ["gap", "hidden", "members", *_SOURCES],
             [*_OWN_WHAT_IF, SECOND_STAGE, "period"],
-            heavy=True,
         ),
         View(
             "response",
@@ -75,7 +73,6 @@ TAB = Tab(
             comparisons.draw_forcing_sets,
             ["record", "gap", "period", "lag"],
             [*_OWN_WHAT_IF, SECOND_STAGE, "forcing", "target", "inputs"],
-            heavy=True,
         ),
         View(
             "all-runs",
@@ -84,7 +81,6 @@ TAB = Tab(
             comparisons.draw_all_runs,
             [*_SOURCES, "gap"],
             [*_OWN_WHAT_IF, "period"],
-            heavy=True,
         ),
     ],
     player="fix_from",

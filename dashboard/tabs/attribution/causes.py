@@ -18,7 +18,7 @@ from dashboard.views import Sheet
 def _by_input(result: xr.Dataset, name: str, label: str = "{}") -> list[Layer]:
     styles = zip(result.input_title.values, parts.input_colours(result), result[name].values, strict=True)
     return [
-        Line(result.year, values, label.format(title), colour, 1.8, DASHES[at % len(DASHES)])
+        Line(result.year, values, label.format(title), colour, 1.8, DASHES[(at + 1) % len(DASHES)])
         for at, (title, colour, values) in enumerate(styles)
     ]
 

@@ -19,7 +19,10 @@ def counterfactual_chart(result: xr.Dataset, title: str, label: str = "Counterfa
         layers.append(parts.members(result, "member_counterfactual", RED))
     layers += [parts.observed(result), Line(result.year, result.reconstructed, "Networks", BLUE, 2.4)]
     if result.what_if:
-        layers += [Line(result.year, result.counterfactual, label, RED, 2.4), *parts.extrapolated(result, limits)]
+        layers += [
+            Line(result.year, result.counterfactual, label, RED, 2.4, "long"),
+            *parts.extrapolated(result, limits),
+        ]
     return Chart(
         title,
         layers,
@@ -43,7 +46,7 @@ def inputs_chart(result: xr.Dataset) -> Chart:
     for title, colour, was, now in zip(
         result.input_title.values, parts.input_colours(result), real, changed, strict=True
     ):
-        layers.append(Line(years, was, str(title), colour, 1.6))
+        layers.append(Line(years, was, str(title), colour, (2.6, 1.7, 0.9, 3.6)[len(layers) // 2 % 4]))
         layers.append(Line(years, np.where((was != now).any(), now, np.nan), "", colour, 2.4, "dashed"))
     return Chart(
         "What the networks are given",

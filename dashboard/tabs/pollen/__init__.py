@@ -61,7 +61,6 @@ TAB = Tab(
             samples.draw_core,
             ["site", "variable", "method", "keep_pinus"],
             _unused("site", "draws", "analogues", VALIDATION),
-            heavy=True,
         ),
         View(
             "analogues",
@@ -78,7 +77,6 @@ TAB = Tab(
             calibration.draw_validation,
             [*_MODEL, "scheme"],
             _unused("permutations", "analogues", VALIDATION, fossil=False),
-            heavy=True,
         ),
         View(
             "methods",
@@ -111,7 +109,6 @@ TAB = Tab(
             modern.draw_variables,
             [*_MODEL, "permutations"],
             _unused("permutations"),
-            heavy=True,
         ),
     ],
     player="age",

@@ -10,7 +10,7 @@ from core.pollen.transfer import METHODS
 from dashboard.plots.chart import Axis, Chart, Figure, Layer, Line, Points, Rule, Table
 from dashboard.plots.colours import BLUE, BROWN, GOLD, INK, RED
 from dashboard.plots.kinds import categories, whiskers
-from dashboard.tabs.pollen.common import cloud, label, one_to_one, short_name, span, unit
+from dashboard.tabs.pollen.parts import cloud, label, one_to_one, short_name, span, unit
 from dashboard.views import Sheet
 
 NAMED_TAXA = 18

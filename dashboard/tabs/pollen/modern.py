@@ -8,7 +8,7 @@ from dashboard.plots.chart import Axis, Chart, Figure, Layer, Line, Points, Rule
 from dashboard.plots.colours import BLUE, GREEN, GREY, INK, RED, Palette, Scale, round_limit
 from dashboard.plots.kinds import bars
 from dashboard.plots.maps import site_map
-from dashboard.tabs.pollen.common import (
+from dashboard.tabs.pollen.parts import (
     ELEVATION_GROUPS,
     box_around,
     cloud,
@@ -32,7 +32,7 @@ def _climate_space(result: xr.Dataset, across: int, up: int) -> Chart:
         "The climates sampled",
         [
             cloud(x[~iberian], y[~iberian], "Modern samples", GREY),
-            cloud(x[iberian], y[iberian], "In Iberia" * bool(iberian.any()), RED),
+            Points(x[iberian], y[iberian], "In Iberia", RED, "triangle", size=5, alpha=0.6),
         ],
         _axis(result, across),
         _axis(result, up),

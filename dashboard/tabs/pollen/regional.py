@@ -9,12 +9,13 @@ from dashboard.plots.chart import DASHES, Axis, Band, Chart, Figure, Layer, Line
 from dashboard.plots.colours import BLUE, BROWN, GOLD, GREEN, GREY, INK, PURPLE, RED, SERIES
 from dashboard.plots.kinds import whiskers
 from dashboard.plots.maps import site_map
-from dashboard.tabs.pollen.common import (
+from dashboard.tabs.pollen.parts import (
     AGE,
     ELEVATION_GROUPS,
     anomaly_scale,
     box_around,
     choose_millennium,
+    choose_site,
     in_group,
     label,
     long_name,
@@ -79,8 +80,9 @@ def _anomaly_map(result: xr.Dataset, settings: Settings) -> Chart:
         f"The sites at {settings.age:g} ka",
         layers,
         box_around(lon, lat),
+        choose_site(result),
         scale=anomaly_scale(result),
-        caption="Triangles are above 1000 m; dots have no anomaly for this millennium.",
+        caption="Triangles are above 1000 m; dots have no anomaly for this millennium. Click a site for its core.",
         variables=["anomaly"],
         width="narrow",
     )
@@ -124,7 +126,7 @@ def _composite_chart(result: xr.Dataset, width: Width) -> Chart:
     if "true_composite" in result:
         layers.append(Line(ages, result.true_composite, "Truth", INK, 2.5, "dashdot"))
     for index, values in enumerate(result.overlay.values.T if "overlay" in result else ()):
-        known, style = np.isfinite(values), (SERIES[1 + index % 7], 1.8, DASHES[(index + 1) % 4])
+        known, style = np.isfinite(values), (SERIES[1 + index % 7], 1.8, DASHES[(index + 1) % len(DASHES)])
         layers.append(Line(result.overlay_age.values[known], values[known], str(result.series.values[index]), *style))
     return Chart(
         "All sites together",

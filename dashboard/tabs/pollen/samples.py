@@ -8,7 +8,7 @@ from core.pollen.experiment import LARGE_LOSS
 from dashboard.plots.chart import Axis, Band, Chart, Figure, Layer, Line, Points, Rule
 from dashboard.plots.colours import BLUE, BROWN, GREEN, GREY, INK, RED
 from dashboard.plots.maps import site_map
-from dashboard.tabs.pollen.common import (
+from dashboard.tabs.pollen.parts import (
     box_around,
     choose_site,
     cloud,

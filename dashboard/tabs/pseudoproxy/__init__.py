@@ -43,7 +43,6 @@ TAB = Tab(
             comparisons.draw_compare,
             (*_SIDE_BY_SIDE, "smoothing"),
             _all_but("experiments", "smoothing"),
-            heavy=True,
         ),
         View(
             "skill",
@@ -52,7 +51,6 @@ TAB = Tab(
             comparisons.draw_skill,
             _SIDE_BY_SIDE,
             _all_but("experiments", "pool_runs", "verification"),
-            heavy=True,
         ),
         View(
             "hemispheres",
@@ -61,7 +59,6 @@ TAB = Tab(
             comparisons.draw_hemispheres,
             _SIDE_BY_SIDE,
             _all_but("experiments", "pool_runs"),
-            heavy=True,
         ),
         View(
             "volcanoes",
@@ -70,7 +67,6 @@ TAB = Tab(
             comparisons.draw_volcanoes,
             (*_SIDE_BY_SIDE, "detrend"),
             _all_but("experiments", "pool_runs", "detrend"),
-            heavy=True,
         ),
         View(
             "scaling",
@@ -79,7 +75,6 @@ TAB = Tab(
             comparisons.draw_scaling,
             (*_SIDE_BY_SIDE, "scaling_period"),
             _all_but("experiments", "pool_runs", "scaling_period"),
-            heavy=True,
         ),
         View(
             "budget",
@@ -88,7 +83,6 @@ TAB = Tab(
             causes.draw_budget,
             ("data", "network", *_NOISE, "method"),
             _all_but("pool_runs", "detrend"),
-            heavy=True,
         ),
         View(
             "curves",
@@ -97,7 +91,6 @@ TAB = Tab(
             causes.draw_curves,
             ("data", *_NOISE, "method"),
             (*_all_but("pool_runs"), "site_count"),
-            heavy=True,
         ),
         View(
             "next-site",
@@ -106,7 +99,6 @@ TAB = Tab(
             causes.draw_next_site,
             ("data", "network", *_NOISE, "method"),
             (*_all_but("pool_runs"), "members", "sampling", "sweeps", "feedback"),
-            heavy=True,
         ),
         View(
             "records",

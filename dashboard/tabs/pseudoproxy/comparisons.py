@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 
 from core.pseudoproxy import Settings
-from core.pseudoproxy.analyses.shared import REAL, TRUTH
+from core.pseudoproxy.analyses.parts import REAL, TRUTH
 from dashboard.plots.chart import Axis, Band, Chart, Figure, Layer, Line, Points, Rule, Table
 from dashboard.plots.colours import GREY
 from dashboard.plots.kinds import YEAR, categories, whiskers
@@ -22,7 +22,7 @@ def _curves(result: xr.Dataset, x: str, prefix: str = "") -> list[Layer]:
     return [
         band,
         *(
-            Line(result[x], medians.sel(experiment=name), name, colour, 1.6, dash)
+            Line(result[x], medians.sel(experiment=name), name, colour, parts.weight(result, name), dash)
             for name, (colour, dash) in looks.items()
         ),
     ]
@@ -123,7 +123,7 @@ def draw_hemispheres(result: xr.Dataset, settings: Settings) -> Sheet:
                 own.extreme.sel(experiment=name),
                 f"{name}, {int(own.peak_year.sel(experiment=name))}",
                 colour,
-                1.4,
+                parts.weight(result, name),
                 dash,
             )
             for name, (colour, dash) in looks.items()

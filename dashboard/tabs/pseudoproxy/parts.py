@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from core.pseudoproxy import Settings
-from core.pseudoproxy.analyses.shared import REAL, TRUTH
+from core.pseudoproxy.analyses.parts import REAL, TRUTH
 from core.stats.sphere import nearest_cell
 from dashboard.plots.chart import DASHES, Axis, Chart, Dash, Layer, Points, Rule, Width
 from dashboard.plots.colours import BLUE, BROWN, GOLD, GREEN, GREY, INK, PURPLE, RED, SKY
@@ -30,6 +30,10 @@ def styles(result: xr.Dataset) -> dict[str, tuple[str, Dash]]:
         plain = title in (TRUTH, result.attrs["focus"])
         found[title] = fixed or _SPARE[at % len(_SPARE)], "solid" if plain else DASHES[1 + at % (len(DASHES) - 1)]
     return found
+
+
+def weight(result: xr.Dataset, title: str) -> float:
+    return 2.2 if title == result.attrs["focus"] else 1.4
 
 
 def sides(result: xr.Dataset) -> dict[str, xr.Dataset]:

@@ -27,8 +27,8 @@ def _reconstruction(side: str, result: xr.Dataset, real: bool, settings: Setting
     colour = RED if real else BLUE
     layers += [
         Band(year, result.smooth_low, result.smooth_high, colour=colour, alpha=0.25),
-        Line(year, result.smooth_target, "Instrumental" if real else "Model truth", INK, 1.6),
-        Line(year, result.smooth_median, "Reconstruction" if real else "From pseudoproxies", colour),
+        Line(year, result.smooth_target, "Instrumental" if real else "Model truth", INK, 1.3),
+        Line(year, result.smooth_median, "Reconstruction" if real else "From pseudoproxies", colour, 2.4),
     ]
     caption = f"The median and 5-95% range of {result.sizes['member']} members, without calibration error."
     if "real_median" in result:
@@ -148,7 +148,7 @@ def draw_network(result: xr.Dataset, settings: Settings) -> Sheet:
 
 
 def draw_records(result: xr.Dataset, settings: Settings) -> Sheet:
-    looks = list(zip(map(str, result.series.values), (RED, GOLD, GREEN, PURPLE), DASHES, strict=True))
+    looks = list(zip(map(str, result.series.values), (RED, GOLD, GREEN, PURPLE), DASHES[:4], strict=True))
 
     def lines(x: str, y: str) -> list[Layer]:
         return [
@@ -161,7 +161,7 @@ def draw_records(result: xr.Dataset, settings: Settings) -> Sheet:
         [
             Band(result.year, result.low, result.high, colour=RED),
             *lines("year", "temperature"),
-            Line(result.year, result.instrumental, "Instrumental", INK),
+            Line(result.year, result.instrumental, "Instrumental", INK, 3),
         ],
         YEAR,
         Axis("Against 1000-1849 (K)"),

@@ -42,6 +42,11 @@ def options(settings: Settings, files: Files) -> Options:
             automatic["scheme"] = choose_scheme(settings.replace(scheme=None), experiment.training).name
             choices["site"] = experiment.cores
             automatic["site"] = experiment.varied(site=None).core
+            if settings.site:  # which may name a site, and stand for its fullest core
+                chosen = experiment.core
+                choices["site"] = {
+                    settings.site if core == chosen else core: label for core, label in choices["site"].items()
+                }
     return Options(choices, bounds, automatic)
 
 

@@ -69,9 +69,9 @@ def box_around(lon: Values, lat: Values, aspect: float = 1.2) -> Box:
 
 
 def choose_site(result: xr.Dataset) -> Callable[[float, float], Mapping[str, Any]]:
-    """A click on a map picks the nearest site."""
+    """A click on a map opens the nearest site."""
     names, lon, lat = result.site.values, result.site_lon.values, result.site_lat.values
-    return lambda x, y: {"site": str(names[np.nanargmin(np.hypot(lon - x, lat - y))])}
+    return lambda x, y: {"view": "core", "site": str(names[np.nanargmin(np.hypot(lon - x, lat - y))])}
 
 
 def choose_millennium(age: float, _: float) -> Mapping[str, Any]:
