@@ -24,7 +24,7 @@ PARTS = [
 def seconds(value: float | None) -> str:
     if value is None or math.isnan(value):
         return ""
-    return f"{value * 1000:.2g} ms" if value < 0.1 else f"{value:.2g} s" if value < 10 else f"{value:.0f} s"
+    return f"{value * 1000:.2g} ms" if value < 0.095 else f"{value:.2g} s" if value < 10 else f"{value:.0f} s"
 
 
 def line(row: Row) -> str:

@@ -1,4 +1,4 @@
-"""Two studies on more than 8 GB of monthly files, under a 2 GB cap: python -m benchmarks.beyond_memory
+"""Two studies on more than 8 GB of monthly files, under a 2 GB cap.
 
 Needs Linux, which enforces the cap, and 9 GB free in the temporary folder.
 """
@@ -95,8 +95,3 @@ def rows() -> Iterator[Row]:
         warming = np.cumsum(np.random.default_rng(0).normal(0, 0.05, len(years)))
         write_run(Path(folder), "Model", "past1000", years, warming, 288)
         yield measured(f"Pseudoproxies from {len(years)} years at 0.625°", folder, ["pseudoproxy", "--field", folder])
-
-
-if __name__ == "__main__":
-    for row in rows():
-        print(row, flush=True)

@@ -88,5 +88,5 @@ def chromium() -> Iterator[Browser]:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
-def settle(page: Page, seconds: float = float(os.environ.get("W", 120))) -> None:
+def settle(page: Page, seconds: float = 120) -> None:
     page.wait_for_function(SETTLED, timeout=seconds * 1000)

@@ -19,6 +19,7 @@ from benchmarks.browser import Server, chromium, serving, settle
 from benchmarks.page import timed_move
 from benchmarks.student import Student
 from benchmarks.timing import Row, Timing
+from core.files import NO_FILES
 from dashboard.page.visit import TABS
 
 CLIENTS = 29
@@ -38,12 +39,14 @@ def random_dozen(seed: int) -> list[Change]:
     """A dozen changes to the controls that lead each tab's first view, a student's own."""
     chance, changes = random.Random(seed), []
     for name in chance.sample(list(TABS), len(TABS)):
-        settings = TABS[name].study.settings
-        controls = {key: settings.control(key) for key in TABS[name].views[0].controls if key != "data"}
-        controls = {key: c for key, c in controls.items() if c.choices or (c.step and settings.kind(key) != "span")}
-        values = {key: list(c.choices or np.arange(*c.bounds, c.step).round(6).tolist()) for key, c in controls.items()}
-        if name == "pattern-scaling":  # its choices come from the data
-            values |= {"target": ["ssp126", "ssp245", "ssp370", "ssp585"], "window": list(range(10, 80, 5))}
+        study, values = TABS[name].study, {}
+        options = study.options(study.settings(), NO_FILES)
+        for key in sorted(set(TABS[name].views[0].controls) - {"data"}):
+            control = study.settings.control(key)
+            if choices := options.choices.get(key, control.choices):
+                values[key] = list(choices)
+            elif control.step and study.settings.kind(key) != "span":
+                values[key] = np.arange(*options.bounds.get(key, control.bounds), control.step).round(6).tolist()
         changes += [(name, key, chance.choice(values[key])) for key in chance.choices(list(values), k=3)]
     return changes
 
@@ -65,7 +68,8 @@ async def _attend(
         own[tab].add(name)
         expected = TABS[tab].study.settings(**{name: value})
         linked = TABS[tab].study.settings(**{k: v for k, v in student.link.items() if k not in ("v", "tab", "view")})
-        if getattr(linked, name) != getattr(expected, name) or linked.changed().keys() - own[tab]:
+        taken = getattr(linked, name) == getattr(expected, name) or "to suit the data" in student.regions["status"]
+        if not taken or linked.changed().keys() - own[tab]:
             raise AssertionError(f"After {name}={value}, a student was shown {student.link}")
         if "problem" not in student.regions["status"]:
             findings[str(student.link)].add(
@@ -95,9 +99,10 @@ async def _lesson(
     server: Server, changes_of: Callable[[int], Sequence[Change]]
 ) -> tuple[list[float], list[float], list[float]]:
     """Each client's wait for its first figure; their waits for updates; and the browser's waits."""
+    plans = [changes_of(at) for at in range(CLIENTS + 1)]
     loop, started, findings = asyncio.get_running_loop(), asyncio.Event(), defaultdict(set)
     browsing = loop.run_in_executor(
-        None, _browse, server.url, changes_of(CLIENTS), lambda: loop.call_soon_threadsafe(started.set)
+        None, _browse, server.url, plans[-1], lambda: loop.call_soon_threadsafe(started.set)
     )
     await started.wait()
     students = [Student(server.url) for _ in range(CLIENTS)]
@@ -108,9 +113,7 @@ async def _lesson(
 
     openings = await asyncio.gather(*map(arrive, range(CLIENTS)))
     delays = [PERIOD_SECONDS * at / CLIENTS for at in range(CLIENTS)]
-    waits = await asyncio.gather(
-        *(_attend(students[at], delays[at], changes_of(at), findings) for at in range(CLIENTS))
-    )
+    waits = await asyncio.gather(*(_attend(students[at], delays[at], plans[at], findings) for at in range(CLIENTS)))
     for student in students:
         student.close()
     if any(len(seen) > 1 for seen in findings.values()):
@@ -166,7 +169,8 @@ def _wall(seconds: float) -> Timing:
 
 def _updates(work: str, waits: Sequence[float], in_browser: Sequence[float], goal: float | None) -> Row:
     share = f"{np.mean(np.less_equal(waits, 1)):.1%} of {len(waits)} within 1 s; median {np.median(waits):.2f} s"
-    note = f"{share}; slowest {max(waits):.1f} s; none lost or crossed; the browser's median {np.median(in_browser[1:]):.2f} s"
+    note = f"{share}; slowest {max(waits):.1f} s; none lost or crossed"
+    note += f"; the browser's median {np.median(in_browser[1:]):.2f} s"
     return Row(f"Class of 30, {work}: 95th percentile", _wall(np.quantile(waits, 0.95)), goal, note=note)
 
 
@@ -176,10 +180,12 @@ def rows() -> Iterator[Row]:
         note = f"median {np.median(openings):.2f} s; the browser {browser[0]:.1f} s"
         yield Row("Class of 30 opens one link within 10 s: slowest first figure", _wall(max(openings)), 10, note=note)
         yield _updates("the same dozen settings, none computed before", waits, browser, 1)
-        for work, query in (
-            ("cross-validation", "tab=pollen&view=validation"),
-            ("largest ensemble", f"members={TABS['pseudoproxy'].study.settings.control('members').bounds[1]:g}"),
-        ):
+        most = TABS["pseudoproxy"].study.settings.control("members").bounds[1]
+        heavy = {
+            "cross-validation": "tab=pollen&view=validation&variable=MTWA",
+            "largest ensemble": f"members={most:g}",
+        }
+        for work, query in heavy.items():
             waits = asyncio.run(_beside_heavy_work(server, query))
             yield Row(
                 f"Class beside one visitor's {work}: slowest update",

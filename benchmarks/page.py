@@ -1,6 +1,7 @@
 """Every control of every view, in a real browser: from the change to the repainted figure."""
 
 import statistics
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -80,10 +81,15 @@ def _first_figures(server: Server, browser: Any) -> Iterator[Row]:
         )
 
 
-def _controls(server: Server, page: Page, name: str, query: str, received: list[int]) -> Iterator[dict[str, Any]]:
-    """Each control is nudged to a value not yet computed, and then moved back to the cached one."""
+def _reset(page: Page) -> None:
+    page.evaluate("document.getElementById('reset').click()")
+    settle(page, 600)
+
+
+def _controls(server: Server, page: Page, name: str, received: list[int]) -> Iterator[dict[str, Any]]:
+    """Each control is nudged from the paper's settings twice: first to be computed, then to be found in the cache."""
     for view in TABS[name].views:
-        page.goto(f"{server.url}?tab={name}&view={view.name}&{query}")
+        page.goto(f"{server.url}?tab={name}&view={view.name}")
         settle(page, 600)
         for setting in page.locator("#sidebar .field[data-name]").evaluate_all(
             "(all) => all.map((one) => one.dataset.name)"
@@ -94,9 +100,11 @@ def _controls(server: Server, page: Page, name: str, query: str, received: list[
             if values["near"] == values["now"]:
                 continue
             fresh = timed_move(page, setting, values["near"])
+            _reset(page)
             cpu, size = _server_cpu(server), sum(received)
-            cached = timed_move(page, setting, values["now"])
+            cached = timed_move(page, setting, values["near"])
             cost = {"cpu": _server_cpu(server) - cpu, "bytes": sum(received) - size}
+            _reset(page)
             yield {"where": f"{view.title}, {setting}", "fresh": fresh, "cached": cached} | cost
 
 
@@ -106,9 +114,10 @@ def rows() -> Iterator[Row]:
         page, received = browser.new_page(viewport={"width": 1366, "height": 768}), []
         page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: received.append(len(frame))))
         for name, tab in TABS.items():
-            moves = list(_controls(server, page, name, "", received))
-            for one in moves:
-                print(f"  {name}: {one}", flush=True)
+            moves = []
+            for one in _controls(server, page, name, received):
+                moves.append(one)
+                print(name, one, file=sys.stderr, flush=True)
 
             def middle(key: str, moves: list[dict[str, Any]] = moves) -> float:
                 return statistics.median(one[key] for one in moves)

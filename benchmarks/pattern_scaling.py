@@ -31,6 +31,8 @@ def rows() -> Iterator[Row]:
     yield Row("Pattern scaling: 8 models x 5 scenarios, all 25 pairs", every_pair, 1, PEER, one_run.scaled(40))
     one_pair = timed(lambda repeat: run(SIMULATED.replace(window=46 + repeat)), 7)
     yield Row("Pattern scaling: one pair, 8 models", one_pair, 0.03, PEER, one_run.scaled(16))
+    one_model = timed(lambda repeat: run(SIMULATED.replace(window=56 + repeat, model="pseudo-A")), 7)
+    yield Row("Pattern scaling: one pair, one model", one_model, 0.03, PEER, one_run.scaled(2))
     from_nothing = timed(lambda repeat: matrix(SIMULATED.replace(seed=1 + repeat)))
     yield Row("Pattern scaling: all 25 pairs, simulating the fields first", from_nothing)
     yield Row(

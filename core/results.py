@@ -12,7 +12,7 @@ import xarray as xr
 from threadpoolctl import threadpool_limits
 
 from core import __version__
-from core.cache import storing_in
+from core.cache import stage
 from core.errors import InputError
 from core.files import NO_FILES, Files
 from core.jobs import previewing
@@ -65,12 +65,13 @@ def _replace_the_data(study: str, files: Files) -> bool:
 
 
 def analysis(function: Callable[[StudySettings, Files], xr.Dataset]) -> Analysis:
-    """Make `function` public: it keeps the user's files private, and returns a stamped copy that is the caller's own.
+    """Make `function` public: a stage that returns a stamped copy, which is the caller's own.
 
     The function may set two attributes: `table`, the blank-separated variables that `--out x.csv` writes, and
     `notes`, a line for each thing that the user should know (records dropped, a substitute used).
     """
     study = function.__module__.split(".")[1].replace("_", "-")
+    cached = stage()(function)
 
     @functools.wraps(function)
     def stamped(settings: Any, files: Files = NO_FILES) -> xr.Dataset:
@@ -89,7 +90,7 @@ def analysis(function: Callable[[StudySettings, Files], xr.Dataset]) -> Analysis
                 settings=json.dumps(settings_record(study, settings)),
             )
 
-        with storing_in(files.store), recording() as sources, previewing(lambda draft: stamp(draft, sources)):
-            return stamp(function(settings, files), sources)
+        with recording() as sources, previewing(lambda draft: stamp(draft, sources)):
+            return stamp(cached(settings, files), sources)
 
     return stamped

@@ -1,6 +1,7 @@
 """Scaling factors by total least squares (eq. 14), with Monte Carlo ranges."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from core.arrays import FloatArray
 
@@ -20,7 +21,7 @@ def scaling_factor(fingerprint: FloatArray, series: FloatArray, runs: int) -> Fl
     """
     x, y = _centred(fingerprint) * np.sqrt(runs), _centred(series)
     # The major axis of two series needs no decomposition.
-    return np.sqrt(runs) * np.tan(np.arctan2(2 * (x * y).sum(-1), (x * x).sum(-1) - (y * y).sum(-1)) / 2)
+    return np.sqrt(runs) * np.tan(np.arctan2(2 * np.vecdot(x, y), np.vecdot(x, x) - np.vecdot(y, y)) / 2)
 
 
 def resampled_factors(
@@ -30,9 +31,10 @@ def resampled_factors(
     x, y = _centred(fingerprint) * np.sqrt(runs), _centred(series)
     slope = scaling_factor(fingerprint, series, runs)[:, None, None] / np.sqrt(runs)
     clean = (x + slope * y[:, None]) / (1 + slope**2)
-    shape = (2, len(series), draws, 1)
-    years = (rng.integers(controls.shape[1], size=shape) + np.arange(len(x))) % controls.shape[1]
-    noise = controls[rng.integers(len(controls), size=shape), years]
+    shape = (2, len(series), draws)
+    stretches = sliding_window_view(np.pad(controls, ((0, 0), (0, len(x))), "wrap"), len(x), axis=1)
+    starts = rng.integers(controls.shape[1], size=shape)
+    noise = stretches[rng.integers(len(controls), size=shape), starts]
     return scaling_factor((clean + noise[0]) / np.sqrt(runs), slope * clean + noise[1], runs)
 
 

@@ -37,7 +37,7 @@ def _warm_up() -> None:
     from dashboard.page.desk import Desk
     from dashboard.page.visit import LESSONS, TABS
 
-    pages = [(name, tab.views[0].name, {}) for name, tab in TABS.items()]
+    pages: list[tuple[str, str, dict[str, object]]] = [(name, tab.views[0].name, {}) for name, tab in TABS.items()]
     pages += [(lesson.study, step.view, step.settings) for lesson in LESSONS.values() for step in lesson.steps]
     with showing_progress():
         for name, view, settings in pages:

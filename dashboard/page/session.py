@@ -80,7 +80,8 @@ class Session:
     def _changed(self) -> None:
         if self.document and self._connected and not self._paint_is_due:
             self._paint_is_due = True
-            self.document.add_next_tick_callback(self._paint)  # Bokeh's models change only under the document's lock
+            # Bokeh's models change only under the document's lock. It awaits callbacks, though its types deny it.
+            self.document.add_next_tick_callback(self._paint)  # type: ignore[arg-type]
 
     def _save(self, download: Download) -> None:
         self._downloads.append(download)

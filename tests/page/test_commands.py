@@ -5,6 +5,7 @@ import sys
 import pandas as pd
 import pytest
 import xarray as xr
+from distributed import LocalCluster
 
 from core import STUDIES
 from core.claims import NOT_REPRODUCED, NOT_TESTABLE, REPRODUCED, Claim, judge, near
@@ -79,6 +80,21 @@ def test_the_example_files_run(study, no_downloads, capsys, tmp_path):
     assert next(iter(study.inputs[0].example())) in capsys.readouterr().out
     assert main([study.name, *files, "--json"]) == 0, capsys.readouterr().err
     assert "yours" in json.loads(capsys.readouterr().out)["data_kind"]
+
+
+@pytest.mark.parametrize(
+    "command", [["pattern-scaling", "."], ["pseudoproxy", "--field", "simulated-tas.nc", "--members", "4"]], ids=str
+)
+def test_a_cluster_gives_the_same_answers(command, tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main([command[0], "--examples", "."]) == 0
+    (tmp_path / "global_mean.csv").unlink(missing_ok=True)
+    assert main([*command, "--json"]) == 0
+    alone = capsys.readouterr().out
+    with LocalCluster(host="127.0.0.1", n_workers=1, dashboard_address=None) as cluster:
+        assert main([*command, "--json", "--scheduler", cluster.scheduler_address]) == 0
+        assert cluster.scheduler.n_tasks > 0
+    assert capsys.readouterr().out == alone
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import json
+from pathlib import Path
 from urllib.parse import parse_qsl
 
 import numpy as np
@@ -79,6 +81,16 @@ def test_any_field_of_a_link_is_taken_or_named(name, data):
 def test_a_bad_settings_file_names_its_fault(content, cause):
     with pytest.raises(InputError, match=cause):
         read_settings(File("saved.json", content))
+
+
+@every_tab
+def test_what_format_1_stored_still_means_the_same(name):
+    """A link leaves out what was then the default, so defaults may change only with a new format."""
+    study, values = read_settings(File.at(Path(__file__).parent / "format_1" / f"{name}.json"))
+    stored, fresh = TABS[study].study.settings(**values), TABS[study].study.settings()
+    assert {key: getattr(stored, key) for key in values} == {key: getattr(fresh, key) for key in values}
+    views = json.loads((Path(__file__).parent / "format_1" / "views.json").read_text())[name]
+    assert set(views) <= {view.name for view in TABS[name].views}
 
 
 def test_a_settings_file_saved_again_by_notepad_still_loads():

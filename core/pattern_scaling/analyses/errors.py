@@ -4,7 +4,6 @@ import numpy as np
 import xarray as xr
 
 from core.arrays import FloatArray
-from core.cache import stage
 from core.files import Files
 from core.pattern_scaling.analyses.parts import (
     KINDS,
@@ -23,7 +22,6 @@ from core.results import analysis, variable
 
 
 @analysis
-@stage()
 def run(settings: Settings, files: Files) -> xr.Dataset:
     """The pattern, time-series and total errors of emulating the target: as maps, through time and by model."""
     experiment = Experiment.of_pair(settings, files)

@@ -4,7 +4,6 @@ import numpy as np
 import xarray as xr
 
 from core.arrays import FloatArray, IntArray
-from core.cache import stage
 from core.files import Files
 from core.pattern_scaling.analyses.parts import (
     agreeing_area,
@@ -40,7 +39,6 @@ def peak_year(years: IntArray, series: FloatArray) -> FloatArray:
 
 
 @analysis
-@stage()
 def local(settings: Settings, files: Files) -> xr.Dataset:
     """The chosen place under the target: its warming, the globe's, the emulations, the regressions and the peaks."""
     experiment = Experiment.of_pair(settings, files)
@@ -92,7 +90,6 @@ def local(settings: Settings, files: Files) -> xr.Dataset:
 
 
 @analysis
-@stage()
 def peaks(settings: Settings, files: Files) -> xr.Dataset:
     """Local minus global year of peak warming under `peak_scenario`. An emulation makes this zero everywhere."""
     scenario = settings.peak_scenario

@@ -38,7 +38,6 @@ def _published_pairs(settings: Settings, model: str) -> FloatArray:
 
 
 @analysis
-@stage()
 def matrix(settings: Settings, files: Files) -> xr.Dataset:
     """The three errors, and the pattern error's share, for all pairs of scenarios; and the chosen pair's numbers."""
     if settings.data == "peeps":

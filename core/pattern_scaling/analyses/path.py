@@ -62,7 +62,6 @@ def _whole_span(experiment: Experiment) -> tuple[int, int]:
 
 
 @analysis
-@stage()
 def warming_path(settings: Settings, files: Files) -> xr.Dataset:
     """Local warming since 1850-1900 along `path`, from each model's pattern over all its future scenarios.
 

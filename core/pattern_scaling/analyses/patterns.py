@@ -4,7 +4,6 @@ import numpy as np
 import xarray as xr
 
 from core.arrays import FloatArray
-from core.cache import stage
 from core.files import Files
 from core.pattern_scaling import published
 from core.pattern_scaling.analyses.parts import agreeing_area, describe, mapped, mean_and_spread, name_models
@@ -31,7 +30,6 @@ def _slopes(settings: Settings, files: Files) -> tuple[list[tuple[Grid, FloatArr
 
 
 @analysis
-@stage()
 def patterns(settings: Settings, files: Files) -> xr.Dataset:
     """Local warming per degree of global warming in the predictor and in the target, and how robustly they differ."""
     by_model, attrs = _slopes(settings, files)

@@ -4,7 +4,6 @@ import numpy as np
 import xarray as xr
 
 from core.arrays import FloatArray
-from core.cache import stage
 from core.files import Files
 from core.pattern_scaling.analyses.parts import describe, mapped, mean_and_spread
 from core.pattern_scaling.ensemble import nominal_forcing, scenario_label
@@ -51,7 +50,6 @@ def predictor_sets(strengths: dict[str, float], target: str) -> dict[str, tuple[
 
 
 @analysis
-@stage()
 def predictors(settings: Settings, files: Files) -> xr.Dataset:
     """The paper's four ways to choose predictors, and the chosen predictor, scored on the target."""
     experiment = Experiment.of_pair(settings, files)

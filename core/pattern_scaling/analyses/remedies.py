@@ -129,7 +129,6 @@ def _notes(experiment: Experiment, names: list[str]) -> list[str]:
 
 
 @analysis
-@stage()
 def remedies(settings: Settings, files: Files) -> xr.Dataset:
     """Second predictors and shrinkage against plain pattern scaling, and the floor that internal variability sets.
 
