@@ -26,7 +26,7 @@ SETTLED = """() => document.documentElement.dataset.state == "idle"
 # A digest of the numbers in the plots on the page.
 PLOTTED = """() => Bokeh.index.roots.filter((view) => view.el.closest("[data-plot]")).flatMap((view) =>
   view.model.renderers.map(({data_source: {data}}) => {
-    const numbers = Object.entries(data).flatMap(([name, column]) =>
+    const numbers = Object.entries(data).sort(([a], [b]) => a.localeCompare(b)).flatMap(([name, column]) =>
       name == "pixels" ? [] : [...(ArrayBuffer.isView(column[0]) ? column[0] : column)])
     return numbers.filter(Number.isFinite).reduce((sum, number, i) => sum + number * (1 + i % 7), 0)
   }))"""

@@ -32,7 +32,7 @@ def fetch_data_set(data_set: DataSet) -> dict[str, Path]:
         except MissingData as reason:
             state = "damaged" if (folder / wanted[0].path).exists() else "not on disk"
             raise MissingData(
-                f"{data_set.source.title} is {state}, and {reason}. `climlens data fetch {data_set.name}` gets it."
+                f"'{data_set.source.title}' is {state}, and {reason}. `climlens data fetch {data_set.study}` gets it."
             ) from None
     record(data_set.source)
     return {Path(file.path).name: folder / file.path for file in data_set.files}

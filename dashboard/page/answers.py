@@ -18,7 +18,7 @@ from dashboard.views import Sheet, View
 @dataclass(frozen=True)
 class Request:
     study: Study
-    view: View | None  # None asks what was understood of the files
+    view: View | None  # None asks only for the options, and for what was understood of the files
     settings: Settings
     files: Files
     may_fit: bool = False  # a control changed, so the others may be moved to what the data now allows

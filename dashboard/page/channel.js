@@ -174,6 +174,6 @@ export function render({model, view}) {
   send = (message) => model.send_msg(message)
   view.model.document.on_event("connection_lost", () => document.getElementById("lost").hidden = false)
   listen()
-  act({do: "ready", dark: root.dataset.theme == "dark", known: Boolean(localStorage.known)})
+  act({do: "ready", dark: root.dataset.theme == "dark", known: Boolean(localStorage.known), on_phone: innerWidth < 600})
   localStorage.known = "yes"
 }

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from core import STUDIES, __version__
 from core.data.catalogue import catalogue
-from core.data.limits import MAX_UPLOAD_BYTES
+from core.data.limits import MAX_TABLE_BYTES, MAX_UPLOAD_BYTES
 from core.errors import MissingData
 from core.paths import ASSETS
 from dashboard.page import controls
@@ -107,6 +107,7 @@ _templates.globals |= {
     "LESSONS": LESSONS,
     "VERSION": __version__,
     "MAX_TABLE_ROWS": MAX_TABLE_ROWS,
+    "MAX_TABLE_MB": round(MAX_TABLE_BYTES / 1e6),
     "MAX_UPLOAD_MB": round(MAX_UPLOAD_BYTES / 1e6),
     "MissingData": MissingData,
     "controls": controls,

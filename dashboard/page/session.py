@@ -4,6 +4,7 @@ import base64
 import functools
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -121,7 +122,9 @@ class Session:
                 is_new = name not in self._plots
                 if is_new:
                     self._plots[name] = LivePlot(name, *_logarithmic(chart), functools.partial(self._clicked, at))
-                self._plots[name].show(chart, self.visit.dark)
+                self._plots[name].show(
+                    replace(chart, width="narrow") if self.visit.on_phone else chart, self.visit.dark
+                )
                 if is_new:
                     document.add_root(self._plots[name].plot)
 

@@ -14,7 +14,7 @@ from core.scorecard import scorecard
 from core.study import Input
 from dashboard.lessons import Lesson, Step, load_lessons
 from dashboard.page.answers import Answer, Request, answer
-from dashboard.page.desk import FILES, METHOD, Desk
+from dashboard.page.desk import FILES, Desk
 from dashboard.page.downloads import Download, example_download, figure_download
 from dashboard.page.links import read_link, write_link
 from dashboard.page.runner import Publish, Runner
@@ -56,7 +56,7 @@ class Visit:
         self.place: Place | None = None
         self.notices: list[str] = []
         self.rows: list[dict[str, str | None]] = []
-        self.dark = self.is_new = False
+        self.dark = self.on_phone = self.is_new = False
         self.runner = Runner(changed, self._fail)
         self.exporter = Runner(changed, self.notify)  # apart, so that a download cancels no computation
         self.receiver = Receiver()
@@ -104,7 +104,7 @@ class Visit:
         self._latest = None
         if self.tab == SCORECARD:
             self.runner.submit(_judge_all, functools.partial(setattr, self, "rows"))
-        elif (desk := self.desk) and desk.page != METHOD:
+        elif desk := self.desk:
             request = self._latest = desk.request()
             self.runner.submit(functools.partial(answer, request), functools.partial(self._land, desk, request))
         else:
@@ -116,8 +116,8 @@ class Visit:
         self.exporter.cancel()
         self.desks, self._latest, self.receiver = {}, None, Receiver()
 
-    def do_ready(self, dark: bool, known: bool) -> None:
-        self.dark, self.is_new = bool(dark), not known
+    def do_ready(self, dark: bool, known: bool, on_phone: bool = False) -> None:
+        self.dark, self.is_new, self.on_phone = bool(dark), not known, bool(on_phone)
 
     def do_theme(self, dark: bool) -> None:
         self.dark = bool(dark)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -12,10 +12,11 @@ from core.arrays import FloatArray, IntArray
 from core.data.builtin import builtin_dataset
 from core.data.geography import region_at
 from core.stats.sphere import unit_vectors
-from dashboard.plots.chart import Band, Chart, Field, Layer, Line, Points, Text, Values
+from dashboard.plots.chart import Band, Chart, Field, Layer, Line, Points, Values
 from dashboard.plots.colours import GREY
 
 Box = tuple[float, float, float, float]  # west, east, south, north
+Placed = TypeVar("Placed", bound=Layer)
 PIXELS_ACROSS = 720
 STIPPLE_SPACING = 10  # pixels
 COAST = "#5b6572"  # lies on colour scales, which are the same in both themes
@@ -61,11 +62,10 @@ class Projection:
         x = left + (np.arange(PIXELS_ACROSS) + 0.5) / PIXELS_ACROSS * (right - left)
         return self.inverse(*np.meshgrid(x, bottom + (np.arange(down) + 0.5) / down * (top - bottom)))
 
-    def place(self, layer: Layer) -> Layer:
-        if not isinstance(layer, Line | Points | Text):
-            raise TypeError("a map takes lines, points and text")
-        x, y = self.forward(layer.x, layer.y)
-        return replace(layer, x=x, y=y)
+    def place(self, layer: Placed) -> Placed:
+        mark: Any = layer  # a Line, Points or Text
+        x, y = self.forward(mark.x, mark.y)
+        return replace(mark, x=x, y=y)
 
     @cached_property
     def backdrop(self) -> Band:
@@ -78,7 +78,7 @@ class Projection:
         return Band(np.concatenate([-x, x[::-1]]), -height, height, colour=GREY, alpha=0.55)
 
     @cached_property
-    def coast(self) -> Layer:
+    def coast(self) -> Line:
         land = builtin_dataset("land")
         if not self.box:
             edge = np.linspace(-90, 90, 37)
@@ -89,7 +89,7 @@ class Projection:
         lon, lat = (land.fine_coast if east - west < 60 else land.coast).values.T
         near = (lon > west - 3) & (lon < east + 3) & (lat > south - 3) & (lat < north + 3)
         kept = near | np.roll(near, 1)  # the first point outside becomes a gap
-        return self.place(Line(np.where(near, lon, np.nan)[kept], lat[kept], colour=GREY, width=0.9))
+        return self.place(Line(np.where(near, lon, np.nan)[kept], lat[kept], colour=COAST, width=0.9))
 
 
 projection = lru_cache(maxsize=16)(Projection)
@@ -184,5 +184,6 @@ def _map(
         lon, lat = map(float, view.inverse(x, y))
         return on_click(lon, lat) if on_click and abs(lon) <= 180 else {}
 
-    layers = [*below, view.coast, *map(view.place, above)]
+    coast = view.coast if below else replace(view.coast, colour=GREY)  # on the page, which may be dark
+    layers = [*below, coast, *map(view.place, above)]
     return Chart(title, layers, None, None, extent=view.extent, on_click=clicked if on_click else None, **chart)

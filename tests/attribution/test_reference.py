@@ -151,6 +151,6 @@ def test_the_scorecard_reports_successes_and_failures():
 
 
 def test_absent_data_is_named(no_downloads):
-    with pytest.raises(MissingData, match="climlens data fetch hadcrut4"):
+    with pytest.raises(MissingData, match=r"HadCRUT4.*climlens data fetch attribution"):
         run(Settings())
     assert run(Settings(**STUDY.built_in, members=1)).data_kind == "real"

@@ -102,5 +102,5 @@ def test_clicking_a_site_shows_its_core():
     result, sheet = drawn(view, chosen)
     locator = next(figure for figure in sheet.figures if isinstance(figure, Chart) and figure.on_click)
     sites = locator.layers[-2]
-    clicked = view.analysis(chosen.replace(**locator.on_click(sites.x[3], sites.y[3])))
+    clicked = view.analysis(chosen.replace(site=locator.on_click(sites.x[3], sites.y[3])["site"]))
     assert clicked.attrs["core"] == result.site.values[3] != result.attrs["core"]

@@ -67,7 +67,7 @@ def test_a_file_is_downloaded_once(host, folder):
 
 @pytest.mark.parametrize(("behaviour", "cause"), [("cut", "cut short"), ("wrong", "hash"), ("gone", "404")])
 def test_a_failed_download_names_its_cause_and_leaves_nothing(host, folder, behaviour, cause):
-    with pytest.raises(MissingData, match=f"A series is not on disk.*{cause}") as caught:
+    with pytest.raises(MissingData, match=f"'A series' is not on disk.*{cause}") as caught:
         fetch_data_set(data_set(f"{host.url}/{behaviour}"))
     assert contents(folder) == []
     assert str(folder) not in str(caught.value)

@@ -43,8 +43,8 @@ def _reconstruction(core: xr.Dataset, x: np.ndarray, axis: Axis) -> Chart:
         layers,
         axis,
         Axis(label(core)),
-        caption="Bands are one standard error. The dark one, from redrawing the training sites, is all that the "
-        "authors report; the pale one adds the error at withheld modern sites. Rings mark unfamiliar pollen.",
+        caption="Bands are one standard error. The narrow one, from redrawing the training sites, is all that the "
+        "authors report; the wide one adds the error at withheld modern sites. Rings mark unfamiliar pollen.",
         variables=core.attrs["table"].split(),
         width="wide",
     )
