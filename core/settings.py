@@ -100,6 +100,9 @@ class Settings(BaseModel):
                 return [item.strip() for item in next(csv.reader([line]), []) if item.strip()]
             case "pairs":
                 return [pair.split(":") for pair in value.split(",") if pair]
+            case "text":
+                spelled = {choice.casefold(): choice for choice in cls.control(name).choices or ()}
+                return spelled.get(value.strip().casefold(), value)
         return value
 
     @field_validator("*")

@@ -25,7 +25,7 @@ def read_settings(file: File) -> tuple[str, dict[str, Any]]:
     except (ValueError, RecursionError) as error:
         raise InputError(f"{file.name} is not valid JSON: {error}.") from None
     match record:
-        case {"format": int(version), "study": str(study), "settings": dict(values)}:
+        case {"format": int(version) | float(version), "study": str(study), "settings": dict(values)}:
             if version > FORMAT_VERSION:
                 raise InputError(f"{file.name} was saved by a newer ClimLens (format {version}). Upgrade to load it.")
             return study, values

@@ -93,6 +93,10 @@ def test_what_format_1_stored_still_means_the_same(name):
     assert set(views) <= {view.name for view in TABS[name].views}
 
 
+def test_a_choice_may_be_typed_in_any_case():
+    assert TABS["pseudoproxy"].study.settings(method=" CPS").method == "cps"
+
+
 def test_a_settings_file_saved_again_by_notepad_still_loads():
     text = write_settings("pollen", TABS["pollen"].study.settings()).decode().replace("\n", "\r\n")
     assert {read_settings(File("a.json", text.encode(code)))[0] for code in ("utf-8-sig", "utf-16")} == {"pollen"}

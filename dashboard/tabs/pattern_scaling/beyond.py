@@ -122,7 +122,7 @@ def draw_path(result: xr.Dataset, settings: Settings) -> Sheet:
             Line(year, result.global_warming, "Your path", INK, 2.5),
             Points(points[0], points[1], colour=INK, size=9),
         ],
-        Axis("Year", (min(points[0, 0], int(result.run_year[0])) - 3, max(last, int(result.run_year[-1])) + 20)),
+        Axis("Year", (min(points[0, 0], int(result.run_year[0])) - 3, max(last, int(result.run_year[-1])) + 27)),
         Axis(
             f"Global warming {since}",
             (min(0, points[1].min() - 0.5), np.ceil(max(np.nanmax(scenarios), points[1].max()) + 0.3)),
