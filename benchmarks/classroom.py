@@ -4,7 +4,6 @@ Everything runs on loopback and is bounded in count and time.
 """
 
 import asyncio
-import html
 import random
 import re
 import time
@@ -58,24 +57,36 @@ async def _pace(start: float, step: int) -> None:
 async def _attend(
     student: Student, delay: float, changes: Sequence[Change], findings: dict[str, set[str]]
 ) -> list[float]:
-    """The wait for each change, a switch of tab included. Raises if one is lost or another's settings appear."""
-    start, waits, own = time.monotonic() + delay, [], defaultdict(set)
+    """The wait for each change, a switch of tab included. Raises if one is lost or another's settings appear.
+
+    Changes keep their pace whether or not the last has landed. One that is overtaken waits until a later one lands.
+    """
+    start, own, here, sent = time.monotonic() + delay, defaultdict(set), student.link["tab"], []
+
+    async def change(step: int, tab: str, name: str, value: Any) -> float:
+        wait = await student.act(do="set", name=name, value=value)
+        if step == len(sent) - 1:
+            _check(student, TABS[tab].study.settings, own[tab], name, value)
+            if "problem" not in student.regions["status"] and "placeholder" not in student.regions["main"]:
+                findings[str(student.link)].add(re.search(r'"finding".*?>(.*?)</p>', student.regions["main"])[1])
+        return wait
+
     for step, (tab, name, value) in enumerate(changes):
         await _pace(start, step)
-        if student.link["tab"] != tab:
-            student.send(do="tab", name=tab)
-        waits.append(await student.act(do="set", name=name, value=value))
+        if here != tab:
+            student.send(do="tab", name=(here := tab))
         own[tab].add(name)
-        expected = TABS[tab].study.settings(**{name: value})
-        linked = TABS[tab].study.settings(**{k: v for k, v in student.link.items() if k not in ("v", "tab", "view")})
-        taken = getattr(linked, name) == getattr(expected, name) or "to suit the data" in student.regions["status"]
-        if not taken or linked.changed().keys() - own[tab]:
-            raise AssertionError(f"After {name}={value}, a student was shown {student.link}")
-        if "problem" not in student.regions["status"]:
-            findings[str(student.link)].add(
-                html.unescape(re.search(r'"finding".*?>(.*?)</p>', student.regions["main"])[1])
-            )
-    return waits
+        sent.append(asyncio.create_task(change(step, tab, name, value)))
+    return list(await asyncio.gather(*sent))
+
+
+def _check(student: Student, settings: Any, own: set[str], name: str, value: Any) -> None:
+    linked = settings(**{key: text for key, text in student.link.items() if key not in ("v", "tab", "view")})
+    fitted = "to suit the data" in student.regions["status"]
+    if (
+        getattr(linked, name) != getattr(settings(**{name: value}), name) and not fitted
+    ) or linked.changed().keys() - own:
+        raise AssertionError(f"After {name}={value}, a student was shown {student.link}")
 
 
 def _browse(url: str, changes: Sequence[Change], begin: Callable[[], None]) -> list[float]:
@@ -89,7 +100,7 @@ def _browse(url: str, changes: Sequence[Change], begin: Callable[[], None]) -> l
             time.sleep(max(0, start + step * PERIOD_SECONDS - time.monotonic()))
             if f"tab={tab}&" not in page.url:
                 page.get_by_role("link", name=TABS[tab].title, exact=True).click()
-                settle(page)
+                settle(page, 300)
             if page.locator(f"#sidebar .field[data-name={name}]").count():
                 waits.append(timed_move(page, name, value))
         return waits

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urljoin
 from tornado.httpclient import AsyncHTTPClient, HTTPRequest
 from tornado.websocket import websocket_connect
 
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 300
 
 
 def _encoded(value: Any) -> Any:

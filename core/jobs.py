@@ -5,7 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
@@ -21,6 +21,7 @@ INTERACTIVE_SECONDS = 2.0
 LONGEST_PAUSE_SECONDS = 0.5
 # Past this much work a job is heavy. Heavy jobs run one at a time, in order.
 HEAVY_CPU_SECONDS = 3.0
+LONGEST_POOL_WAIT_SECONDS = 5.0
 
 
 class Cancelled(Exception):
@@ -35,6 +36,7 @@ class Job:
     on_preview: Callable[[Any], object] | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)
     started: float = field(default_factory=time.monotonic)
+    waiting: bool = False  # for another job's result, so that pausing that job would not help this one
     cpu_offset: float = 0  # added to its own thread's clock, this gives the work that the job has done
 
     @property
@@ -84,6 +86,7 @@ def progress(message: str, fraction: float | None = None) -> None:
     check_cancelled()
     job = _current.get()
     if job and not _in_pool.get():
+        job.waiting = False
         _wait_for_turn(job)
         if job.on_progress:
             job.on_progress(message, fraction)
@@ -93,6 +96,7 @@ def step_aside() -> None:
     """Call while waiting for another job's result. That job may itself be in the line, behind this one."""
     check_cancelled()
     if job := _current.get():
+        job.waiting = True
         _heavy_line.pop(job, None)
         if job.on_progress and not job.interactive:
             job.on_progress("Waiting for the same computation, which is already under way", None)
@@ -133,7 +137,7 @@ def _give_way() -> None:
     job = _current.get()
     deadline = time.monotonic() + LONGEST_PAUSE_SECONDS
     while job and not job.interactive and time.monotonic() < deadline:
-        if not any(other.interactive for other in tuple(_running)):
+        if not any(other.interactive and not other.waiting for other in tuple(_running)):
             return
         time.sleep(0.01)
 
@@ -161,7 +165,12 @@ def parallel_map(function: Callable[[Item], Result], batches: Sequence[Item], me
             # Few batches wait at a time, so that another visitor's get a turn between them.
             for batch in batches[index + len(pending) : index + WORKERS + 1]:
                 pending.append(_pool(os.getpid()).submit(copy_context().run, _run_in_pool, function, batch))
-            yield pending.popleft().result()
+            future = pending.popleft()
+            # Every worker may be waiting for a stage that this very job is computing.
+            if not wait([future], LONGEST_POOL_WAIT_SECONDS).done and future.cancel():
+                yield copy_context().run(_run_in_pool, function, batches[index])
+            else:
+                yield future.result()
     finally:
         for future in pending:
             future.cancel()

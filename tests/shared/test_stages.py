@@ -159,6 +159,24 @@ def test_parallel_map_keeps_order_and_stops_when_cancelled():
     assert len(done) <= jobs.WORKERS + 2
 
 
+def test_a_stage_finishes_though_the_whole_pool_waits_for_it(monkeypatch):
+    monkeypatch.setattr(jobs, "LONGEST_POOL_WAIT_SECONDS", 0.05)
+    is_computing, waiting = threading.Event(), []
+
+    @stage()
+    def common():
+        is_computing.set()
+        wait_until(lambda: len(waiting) >= jobs.WORKERS)
+        return sum(parallel_map(abs, [-1, -2], "Adding"))
+
+    def from_the_pool():
+        is_computing.wait(20)
+        return set(parallel_map(lambda at: waiting.append(at) or common(), range(jobs.WORKERS), "Asking"))
+
+    with ThreadPoolExecutor(2) as pool:
+        assert [future.result(20) for future in (pool.submit(common), pool.submit(from_the_pool))] == [3, {3}]
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 20
     while not condition():
