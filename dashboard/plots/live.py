@@ -204,7 +204,9 @@ class LivePlot:
         label = getattr(layer, "label", "")
         axes = [axis.label if axis else "" for axis in (chart.x, chart.y)]
         tags = [label, list(getattr(layer, "hover", ())), *axes, chart.scale.label if chart.scale else ""]
-        renderer = next((old for old in spare if type(old.glyph) is glyph_type), None)
+        # The browser applies new data and a new style in turn, and each must make sense with the other's last state.
+        alike = (old for old in spare if ("values" in old.data_source.data) == ("values" in data))
+        renderer = next((old for old in alike if type(old.glyph) is glyph_type), None)
         if renderer is None:
             if isinstance(layer, Field):
                 style |= {"image": {"expr": models.CustomJSExpr(code=_GATHER)}, "color_mapper": self._colours}

@@ -76,9 +76,12 @@ def test_every_tab_draws_and_follows_a_control(server, visit, request):
 @every_tab
 def test_every_view_draws_on_real_data(name, real_server, visit):
     page = visit(real_server, f"tab={name}")
+    first = page.evaluate(PLOTTED)
     for view in TABS[name].views:
         press(page, view.title, "link")
         assert page.locator("figure").count(), page.locator("#main").inner_text()
+        press(page, TABS[name].views[0].title, "link")  # views share their plots, and must leave nothing behind
+        assert page.evaluate(PLOTTED) == first
     press(page, "Method", "link")
     expect(page.get_by_role("heading", name="Data credits")).to_be_visible()
 
