@@ -5,6 +5,7 @@ import base64
 import gc
 import threading
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -14,6 +15,12 @@ from core.data.limits import MAX_UPLOAD_BYTES
 from core.jobs import progress
 from dashboard.page.runner import UNEXPECTED, Runner
 from dashboard.page.visit import TABS, Visit
+
+
+def play(scene):
+    """In a thread of its own, because Playwright keeps an event loop running in the main one."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, scene()).result()
 
 
 async def until(condition):
@@ -51,7 +58,7 @@ def test_the_latest_request_wins_and_the_overtaken_one_stops():
             runner.submit(lambda _, number=number: number, landed.append)
         await until(lambda: stopped.is_set() and not runner.busy)
 
-    asyncio.run(scene())
+    play(scene)
     assert landed == [4]
 
 
@@ -63,7 +70,7 @@ def test_a_fault_reaches_the_log_and_not_the_visitor(caplog):
         runner.submit(lambda _: open("/absent/secret"), told.append)  # noqa: PTH123, SIM115
         await until(lambda: told)
 
-    asyncio.run(scene())
+    play(scene)
     assert told == [UNEXPECTED] and "/absent/secret" in caplog.text
     caplog.clear()
 
@@ -86,7 +93,7 @@ def test_uploads_reach_no_shared_cache_and_are_gone_when_the_visitor_leaves(no_d
         gc.collect()
         return [trace() for trace in traces]
 
-    assert asyncio.run(scene()) == [None] * 3
+    assert play(scene) == [None] * 3
     assert len(SHARED) == shared_before and not list(tmp_path.rglob("*.nc"))
 
 
@@ -117,7 +124,7 @@ def test_a_bound_holds_by_control_link_and_file():
         by_file.act(piece("a.json", saved, slot="", last=False))
         return by_link, by_control, by_file
 
-    visits = asyncio.run(scene())
+    visits = play(scene)
     assert [(visit.desk.settings.members, "'members'" in visit.notices[0]) for visit in visits] == [(20, True)] * 3
     assert visits[2].desk.settings.hidden == 2
 
@@ -149,5 +156,5 @@ def test_visitors_keep_their_own_settings_while_heavy_jobs_queue_and_stop_on_lea
             student.close()
 
     start = len(built_in_server.log.read_text())
-    asyncio.run(scene())
+    play(scene)
     assert not built_in_server.complaints(start)
