@@ -172,8 +172,8 @@ def parallel_map(function: Callable[[Item], Result], batches: Sequence[Item], me
             else:
                 yield future.result()
     finally:
-        for future in pending:
-            future.cancel()
+        # A batch left running could still be inside the netCDF library when the caller's own code enters it.
+        wait([future for future in pending if not future.cancel()])
 
 
 def batches_of(size: int, total: int) -> list[slice]:

@@ -159,6 +159,20 @@ def test_parallel_map_keeps_order_and_stops_when_cancelled():
     assert len(done) <= jobs.WORKERS + 2
 
 
+def test_no_batch_outlives_a_failed_map():
+    running_now = set()
+
+    def batch(number):
+        running_now.add(number)
+        time.sleep(0.3 if number else 0.05)
+        running_now.discard(number)
+        return 1 / number
+
+    with pytest.raises(ZeroDivisionError):
+        list(parallel_map(batch, range(6), "Dividing"))
+    assert not running_now
+
+
 def test_a_stage_finishes_though_the_whole_pool_waits_for_it(monkeypatch):
     monkeypatch.setattr(jobs, "LONGEST_POOL_WAIT_SECONDS", 0.05)
     is_computing, waiting = threading.Event(), []
