@@ -32,7 +32,6 @@ class Student:
     url: str
     regions: dict[str, str] = field(default_factory=dict)
     link: dict[str, str] = field(default_factory=dict)
-    received_bytes: int = 0
     _serial: int = 0
     _answered: int = 0
     _first_figure: float | None = None
@@ -90,7 +89,6 @@ class Student:
         if None in parts:
             raise ConnectionError("The server closed the websocket.")
         parts += [await self._socket.read_message() for _ in range(2 * json.loads(parts[0]).get("num_buffers", 0))]
-        self.received_bytes += sum(map(len, parts))
         return json.loads(parts[2])
 
     async def _listen(self) -> None:

@@ -2,24 +2,19 @@
 
 import dataclasses
 import functools
-import hashlib
-import json
 import sys
 import threading
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from pathlib import Path
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 from weakref import WeakValueDictionary
 
 import pandas as pd
 from cachetools import LRUCache
 
-from core import __version__
+from core.disk_cache import through_disk
 from core.jobs import step_aside
-from core.netcdf import read_netcdf, replace_file, to_netcdf_bytes
-from core.paths import ASSETS, cache_folder
 from core.provenance import Source, record, recording
 from core.settings import Settings
 
@@ -27,7 +22,6 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 SHARED_BYTES = 600 * 2**20
-DISK_BYTES = 500 * 2**20
 ENTRY_OVERHEAD_BYTES = 20_000  # the Python objects around a small Dataset outweigh its numbers
 
 
@@ -104,42 +98,11 @@ def storing_in(store: Store | None) -> Iterator[None]:
         _private.reset(token)
 
 
-@functools.cache
-def _code_digest() -> str:
-    """Changes with the code, the built-in data and the catalogue's hashes, and so outdates what is on disk."""
-    paths = [*Path(__file__).parent.rglob("*.py"), *(ASSETS / "data").iterdir(), ASSETS / "catalogue.toml"]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()
-
-
-def _through_disk(key: Hashable, compute: Callable[[], _Entry], keep: bool) -> _Entry:
-    name = hashlib.sha256(repr((__version__, _code_digest(), key)).encode()).hexdigest()
-    folder = cache_folder() / "results"
-    for path in folder.glob(f"{name}-*.nc"):
-        with suppress(OSError):
-            content = path.read_bytes()
-            if path.stem.endswith(hashlib.sha256(content).hexdigest()):
-                saved = read_netcdf(content)
-                return _Entry(saved, frozenset(Source(*row) for row in json.loads(saved.attrs.pop("_sources"))))
-    entry = compute()
-    if not keep:
-        return entry
-    with suppress(OSError):  # a full or read-only disk costs only the next recomputation
-        folder.mkdir(parents=True, exist_ok=True)
-        content = to_netcdf_bytes(entry.value.assign_attrs(_sources=json.dumps(list(entry.sources))))
-        replace_file(folder / f"{name}-{hashlib.sha256(content).hexdigest()}.nc", content)
-        used = 0
-        for path in sorted(folder.iterdir(), key=lambda path: -path.stat().st_mtime):
-            used += path.stat().st_size
-            if used > DISK_BYTES:
-                path.unlink()
-    return entry
-
-
 def stage(*uses: str, disk: bool = False) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
     """Cache a pure function of hashable arguments. Callers must not change what it returns.
 
     `uses` names the settings that it reads, those of the stages that it calls included. Only these enter the key,
-    and reading another raises. With none named, all enter. `disk` also keeps the result, a Dataset, between runs.
+    and reading another raises. With none named, all enter. `disk` also saves the result, which is a Dataset.
     """
 
     def narrow(argument: Any) -> Any:
@@ -156,14 +119,15 @@ def stage(*uses: str, disk: bool = False) -> Callable[[Callable[Arguments, Resul
             key = (function.__module__, function.__qualname__, *map(identify, arguments), *kwargs)
 
             def compute() -> _Entry:
+                make: Callable[[], Any] = functools.partial(function, *args, **kwargs)
                 with recording() as sources:
-                    return _Entry(function(*args, **kwargs), frozenset(sources))
+                    value = through_disk(key, make, keep=_private.get() is None) if disk else make()
+                    return _Entry(value, frozenset(sources))
 
             own = next((item.store for item in arguments if isinstance(getattr(item, "store", None), Store)), None)
             with storing_in(own):
                 private = _private.get()
-                obtain = functools.partial(_through_disk, key, compute, keep=private is None) if disk else compute
-                entry = SHARED.get(key) or (SHARED if private is None else private).get_or_compute(key, obtain)
+                entry = SHARED.get(key) or (SHARED if private is None else private).get_or_compute(key, compute)
             record(*entry.sources)
             return entry.value
 

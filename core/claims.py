@@ -26,6 +26,11 @@ def near(expected: float, tolerance: float) -> Callable[[float], bool]:
     return lambda value: abs(value - expected) <= tolerance
 
 
+def scalars(*names: str) -> Callable[[xr.Dataset], Any]:
+    """A measure: the value of one of a result's variables, or a tuple of several."""
+    return lambda result: result[names[0]].item() if len(names) == 1 else tuple(result[name].item() for name in names)
+
+
 def judge(study: str, claim: Claim) -> dict[str, str | None]:
     """One row of the scorecard, computed now. Only real data can reproduce or refute a paper."""
     ours, data, verdict = None, "none", NOT_TESTABLE

@@ -1,27 +1,18 @@
-"""Progress, cancellation, and the one thread pool that all numerical work shares."""
+"""A running computation: its progress, previews and cancellation, and its turn among the others."""
 
-import os
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar, copy_context
+from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-WORKERS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # For this long a job is following someone's hand, and older jobs pause for it.
 INTERACTIVE_SECONDS = 2.0
 LONGEST_PAUSE_SECONDS = 0.5
 # Past this much work a job is heavy. Heavy jobs run one at a time, in order.
 HEAVY_CPU_SECONDS = 3.0
-LONGEST_POOL_WAIT_SECONDS = 5.0
 
 
 class Cancelled(Exception):
@@ -45,16 +36,10 @@ class Job:
 
 
 _current: ContextVar[Job | None] = ContextVar("job", default=None)
-_in_pool: ContextVar[bool] = ContextVar("in_pool", default=False)
+in_pool: ContextVar[bool] = ContextVar("in_pool", default=False)
 _finishers: ContextVar[tuple[Callable[[Any], Any], ...]] = ContextVar("finishers", default=())
 _running: set[Job] = set()
 _heavy_line: dict[Job, None] = {}  # an ordered set; the first has the turn
-
-
-@cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """One for each process, since threads do not survive the fork of `panel serve --num-procs`."""
-    return ThreadPoolExecutor(WORKERS, thread_name_prefix="climlens")
 
 
 @contextmanager
@@ -85,7 +70,7 @@ def progress(message: str, fraction: float | None = None) -> None:
     """Say what is being done. Long loops call this between batches, which is where they wait or are cancelled."""
     check_cancelled()
     job = _current.get()
-    if job and not _in_pool.get():
+    if job and not in_pool.get():
         job.waiting = False
         _wait_for_turn(job)
         if job.on_progress:
@@ -132,7 +117,7 @@ def preview(make: Callable[[], Any]) -> None:
         job.on_preview(finishers[0](make()))
 
 
-def _give_way() -> None:
+def give_way() -> None:
     """Hold a long job back, briefly, while a fresh request is being served."""
     job = _current.get()
     deadline = time.monotonic() + LONGEST_PAUSE_SECONDS
@@ -140,45 +125,3 @@ def _give_way() -> None:
         if not any(other.interactive and not other.waiting for other in tuple(_running)):
             return
         time.sleep(0.01)
-
-
-def _run_in_pool(function: Callable[[Item], Result], item: Item) -> Result:
-    _in_pool.set(True)
-    check_cancelled()
-    start = time.thread_time()
-    result = function(item)
-    if job := _current.get():
-        job.cpu_offset += time.thread_time() - start
-    return result
-
-
-def parallel_map(function: Callable[[Item], Result], batches: Sequence[Item], message: str) -> Iterator[Result]:
-    """`map` on the shared pool, in order, with progress. Aim for batches of 10 to 100 ms that release the GIL."""
-    if _in_pool.get():  # waiting on the pool from inside it could deadlock
-        yield from map(function, batches)
-        return
-    pending: deque[Future[Result]] = deque()
-    try:
-        for index in range(len(batches)):
-            progress(message, index / len(batches))
-            _give_way()
-            # Few batches wait at a time, so that another visitor's get a turn between them.
-            for batch in batches[index + len(pending) : index + WORKERS + 1]:
-                pending.append(_pool(os.getpid()).submit(copy_context().run, _run_in_pool, function, batch))
-            future = pending.popleft()
-            # Every worker may be waiting for a stage that this very job is computing.
-            if not wait([future], LONGEST_POOL_WAIT_SECONDS).done and future.cancel():
-                yield copy_context().run(_run_in_pool, function, batches[index])
-            else:
-                yield future.result()
-    finally:
-        # A batch left running could still be inside the netCDF library when the caller's own code enters it.
-        wait([future for future in pending if not future.cancel()])
-
-
-def batches_of(size: int, total: int) -> list[slice]:
-    """
-    >>> [(part.start, part.stop) for part in batches_of(4, 10)]
-    [(0, 4), (4, 8), (8, 10)]
-    """
-    return [slice(start, min(start + size, total)) for start in range(0, total, size)]

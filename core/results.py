@@ -44,6 +44,25 @@ def number(value: Any, long_name: str, units: str, help: str) -> xr.Variable:
     return variable((), value, long_name, units, help)
 
 
+def count(value: Any, long_name: str, help: str) -> xr.Variable:
+    return number(int(value), long_name, "1", help)
+
+
+def flag(dims: str | tuple[str, ...], values: Any, long_name: str) -> xr.Variable:
+    """Ones and zeros, since NetCDF has no truth values."""
+    return variable(dims, np.asarray(values, np.int8), long_name)
+
+
+def text(dims: str | tuple[str, ...], values: Any, long_name: str) -> xr.Variable:
+    return xr.Variable(dims, np.asarray(values, str), {"long_name": long_name})
+
+
+def attributes(table: str, notes: Iterable[str] = (), **others: Any) -> dict[str, Any]:
+    """`table` holds the blank-separated variables that `--out x.csv` writes. `notes` are what the user should know,
+    such as records dropped or a substitute used."""
+    return {"table": table, "notes": "\n".join(dict.fromkeys(notes))} | others
+
+
 def headline(result: xr.Dataset) -> dict[str, Any]:
     """A result's scalars, fit for JSON."""
     values = {str(name): array.item() for name, array in result.data_vars.items() if array.ndim == 0}
@@ -65,11 +84,7 @@ def _replace_the_data(study: str, files: Files) -> bool:
 
 
 def analysis(function: Callable[[StudySettings, Files], xr.Dataset]) -> Analysis:
-    """Make `function` public: a stage that returns a stamped copy, which is the caller's own.
-
-    The function may set two attributes: `table`, the blank-separated variables that `--out x.csv` writes, and
-    `notes`, a line for each thing that the user should know (records dropped, a substitute used).
-    """
+    """Make `function` public: a stage that returns a stamped copy, which is the caller's own."""
     study = function.__module__.split(".")[1].replace("_", "-")
     cached = stage()(function)
 

@@ -7,7 +7,7 @@ from core.attribution.analyses.interval import warming
 from core.attribution.analyses.scrutiny import response, skill
 from core.attribution.analyses.surrogates import amo
 from core.attribution.claims import CLAIMS
-from core.attribution.roles import options
+from core.attribution.options import options
 from core.attribution.settings import PRESETS, Settings
 from core.attribution.uploads import INPUTS, readings
 from core.files import Files

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import xarray as xr
 
@@ -12,7 +11,7 @@ from core.attribution.analyses.comparisons import forcing_sets
 from core.attribution.analyses.scrutiny import skill
 from core.attribution.analyses.surrogates import amo
 from core.attribution.settings import PRESETS, Settings
-from core.claims import Claim, near
+from core.claims import Claim, near, scalars
 from core.results import Analysis
 
 # The paper's figure and ours are each one draw of the training. Over seeds, R of temperature has a standard deviation
@@ -26,10 +25,6 @@ def _of(analysis: Analysis, preset: str = "fig1-human") -> Callable[[], xr.Datas
     return partial(analysis, Settings(**PRESETS[preset]))
 
 
-def _scalar(name: str) -> Callable[[xr.Dataset], Any]:
-    return lambda result: result[name].item()
-
-
 def _skill(text: str, preset: str, r: float, rmse: float, tolerances: tuple[float, float] | None = None) -> Claim:
     r_tolerance, rmse_tolerance = tolerances or (R_TOLERANCE, RMSE_TOLERANCE)
     return Claim(
@@ -37,7 +32,7 @@ def _skill(text: str, preset: str, r: float, rmse: float, tolerances: tuple[floa
         f"R {r}, RMSE {rmse} K",
         f"R no more than {r_tolerance} lower and RMSE no more than {rmse_tolerance} K higher: the spread over seeds",
         _of(run, preset),
-        lambda result: (result.r.item(), result.rmse.item()),
+        scalars("r", "rmse"),
         lambda ours: ours[0] >= r - r_tolerance and ours[1] <= rmse + rmse_tolerance,
         "R {0[0]:.3f}, RMSE {0[1]:.3f} K",
     )
@@ -68,7 +63,7 @@ CLAIMS = (
         "no trend",
         f"under {FLAT} K a decade either way, about a fifth of the observed trend",
         _of(run),
-        _scalar("counterfactual_trend"),
+        scalars("counterfactual_trend"),
         near(0, FLAT),
         "{:.3f} K a decade",
     ),
@@ -77,7 +72,7 @@ CLAIMS = (
         "always better",
         "a lower RMSE by the paper's leave-one-out; the score with ten years withheld each side is shown, not judged",
         _of(run),
-        lambda result: [result[name].item() for name in ("rmse", "linear_rmse", "gap_rmse", "linear_gap_rmse")],
+        scalars("rmse", "linear_rmse", "gap_rmse", "linear_gap_rmse"),
         lambda errors: errors[0] < errors[1],
         "{0[0]:.3f} against {0[1]:.3f} K; with ten years withheld, {0[2]:.3f} against {0[3]:.3f} K",
     ),
@@ -93,7 +88,7 @@ CLAIMS = (
         agents,
         lambda result: -result.effect.sel(input="aerosol").min().item(),
     ),
-    _about("A stationary sun leaves 1945-1975 colder than observed (Fig. 3)", 0.2, sun, _scalar("hiatus_shortfall")),
+    _about("A stationary sun leaves 1945-1975 colder than observed (Fig. 3)", 0.2, sun, scalars("hiatus_shortfall")),
     Claim(
         "The warming of 1910-1945 is caught with the real sun, and not with a stationary one (Fig. 3)",
         "not caught without it",
@@ -150,7 +145,7 @@ CLAIMS = (
         "worse",
         "a higher RMSE over the same years",
         _of(skill),
-        lambda result: (result.lagged_rmse.item(), result.unlagged_rmse.item()),
+        scalars("lagged_rmse", "unlagged_rmse"),
         lambda errors: errors[0] > errors[1],
         "{0[0]:.3f} K delayed, {0[1]:.3f} K not",
     ),
@@ -166,7 +161,7 @@ CLAIMS = (
         "its shape is lost with sulphates fixed",
         "the loss of R is greater than for surrogate series that nothing drives, at p ≤ 0.05",
         _of(amo),
-        lambda result: (result.r.item(), result.fixed_r.item(), result.loss_p.item()),
+        scalars("r", "fixed_r", "loss_p"),
         lambda ours: ours[2] <= 0.05,
         "R falls from {0[0]:.2f} to {0[1]:.2f}; p = {0[2]:.2f}",
     ),

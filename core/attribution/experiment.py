@@ -18,6 +18,7 @@ from core.attribution.settings import NO_WHAT_IF, Settings
 from core.attribution.simulated import true_response
 from core.errors import SettingError
 from core.files import Files
+from core.stats.averages import within
 
 
 class Fitted(NamedTuple):
@@ -102,7 +103,7 @@ class Experiment:
         return period
 
     def within(self, first: float, last: float = np.inf) -> BoolArray:
-        return (self.years >= first) & (self.years <= last)
+        return within(self.years, (first, last))
 
     def allows(self, gap: int) -> bool:
         """Whether enough years remain to learn from with `gap` withheld on each side of any test year."""

@@ -4,14 +4,13 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from core.attribution.series import HUMAN, INDICES, LABELS, Label, is_index, needs_download, offered, span
+from core.attribution.series import HUMAN, INDICES, LABELS, Label, is_index, needs_download, offered
 from core.attribution.settings import Settings
 from core.data.tables import name_key
 from core.data.wording import listed, quoted
-from core.errors import ClimLensError, SettingError
+from core.errors import SettingError
 from core.files import Files
 from core.settings import Names
-from core.study import Options
 
 MOST_INPUTS = 8
 PAPER_INPUTS = ("anth", "solar", "volcanic")
@@ -107,29 +106,3 @@ def checked(settings: Settings, files: Files) -> Roles:
     if settings.stationary_sun and roles.sun not in roles.changeable:
         raise SettingError("stationary_sun", "needs the sun among the inputs. In your own table, 'sun' names it.")
     return roles
-
-
-def options(settings: Settings, files: Files) -> Options:
-    try:
-        roles, (first, last) = assign(settings, files), span(settings, files)
-    except ClimLensError:  # no table yet, or an unreadable one: the analysis will say which
-        return Options()
-
-    def titled(names: Iterable[str]) -> dict[str, str]:
-        return {name: roles.labels[name].title for name in names if name in roles.labels}
-
-    yours = settings.data == "yours"
-    others = [name for name in roles.labels if name != roles.target]
-    choices = {
-        "target": titled(roles.labels if yours else ("temperature", "amo")),
-        "inputs": titled(name for name in others if yours or name != "temperature"),
-        "agents": titled(others if yours else AGENTS),
-        "indices": titled(name for name in others if yours or name in INDICES),
-    }
-    choices |= dict.fromkeys(("fix", "scale"), titled(roles.changeable))
-    choices |= dict.fromkeys(("human", "sun"), titled(roles.inputs))
-    automatic = {name: getattr(roles, name) for name in choices if getattr(settings, name) is None}
-    start, end = settings.years or (first, last)
-    start, end = min(max(start, first), last), max(min(end, last), first)
-    automatic |= {"years": (first, last), "fix_from": start, "period": (max(start, end - 9), end)}
-    return Options(choices, dict.fromkeys(("years", "fix_from", "period"), (first, last)), automatic)

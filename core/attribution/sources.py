@@ -36,10 +36,6 @@ class ForcingSet(NamedTuple):
     last_year: int
     by_species: bool  # whether black carbon and sulphates are apart
 
-    @property
-    def agents(self) -> tuple[str, ...]:
-        return ("ghg", "black_carbon" if self.by_species else "other", "aerosol")
-
 
 FORCING_SETS = {
     "rcp": ForcingSet("RCP", LAST_PAPER_YEAR, True),

@@ -1,20 +1,14 @@
-"""The user's own tables: where they go in, an example, and what was understood of them."""
+"""The user's own tables: where they go in, and what was understood of them."""
 
 from dataclasses import replace
 
+from core.attribution import examples
 from core.attribution.roles import assign
 from core.attribution.series import own_files, own_table
 from core.attribution.settings import Settings
-from core.attribution.simulated import world
 from core.data.wording import counted, spans
 from core.files import Files
 from core.study import Input, Reading
-
-
-def _example() -> dict[str, bytes]:
-    columns = ["temperature", "anth", "solar", "volcanic", "ghg", "black_carbon", "aerosol", "amo", "soi", "pdo"]
-    return {"simulated-series.csv": world(Settings(data="simulated"))[columns].round(4).to_csv().encode()}
-
 
 INPUTS = (
     Input(
@@ -22,7 +16,7 @@ INPUTS = (
         "Series",
         "Yearly or monthly series: the time in the first column, then the target and the inputs."
         " Several files are joined by year; HadCRUT, GISTEMP and NOAA files can be given as published.",
-        _example,
+        examples.table,
         many=True,
     ),
 )

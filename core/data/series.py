@@ -42,7 +42,7 @@ def read_yearly(file: File, first_month: int = 1) -> Series:
     >>> read_yearly(File("t.csv", b"age BP,T\\n0,0.5\\n1,-999\\n2,0.25")).frame["T"].to_dict()
     {1948: 0.25, 1950: 0.5}
     """
-    series = _read(file)
+    series = read_series(file)
     if series.frame.index.nlevels == 1:
         as_given = ["Yearly values, taken as they are whatever the season"] if first_month != 1 else []
         return _described(replace(series, facts=[*series.facts, *as_given]))
@@ -61,22 +61,14 @@ def read_yearly(file: File, first_month: int = 1) -> Series:
     return _described(replace(series, frame=frame, facts=facts, left_out=[*series.left_out, *dropped]))
 
 
-def read_monthly(file: File) -> Series:
-    """Series indexed by `year` and `month`."""
-    series = _read(file)
-    if series.frame.index.nlevels == 1:
-        raise InputError(f"{file.name}: this has one row a year, and monthly values are needed.")
-    return _described(series)
-
-
 def _described(series: Series) -> Series:
-    years = series.frame.index.get_level_values("year")
-    length = counted(len(years), "year" if series.frame.index.nlevels == 1 else "month")
-    summary = f"{series.frame.shape[1]:,} series over {length}, {years[0]} to {years[-1]}"
+    years = series.frame.index
+    summary = f"{series.frame.shape[1]:,} series over {counted(len(years), 'year')}, {years[0]} to {years[-1]}"
     return replace(series, facts=[summary, *series.facts])
 
 
-def _read(file: File) -> Series:
+def read_series(file: File) -> Series:
+    """Indexed by `year`, and by `month` too if the file has months or days."""
     table = read_table(file)
     _refuse_years_across(table)
     times = read_times(table)

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from core.claims import Claim, near
+from core.claims import Claim, near, scalars
 from core.pattern_scaling.analyses.errors import run
 from core.pattern_scaling.analyses.local import local, peaks
 from core.pattern_scaling.analyses.matrix import matrix
 from core.pattern_scaling.analyses.patterns import patterns
 from core.pattern_scaling.analyses.predictors import predictors
-from core.pattern_scaling.ensemble import area_mean
 from core.pattern_scaling.settings import Settings
 from core.results import Analysis
+from core.stats.averages import weighted_mean
 
 HIGH = ("ssp370", "ssp585")
 ONE_DIGIT = "The paper gives one digit, so within 0.05 K."
@@ -47,12 +47,12 @@ def _mean_pattern_error(result: xr.Dataset, steps: Callable[[np.ndarray], np.nda
 
 
 def _area_where(result: xr.Dataset, holds: xr.DataArray) -> float:
-    return 100 * float(area_mean(holds.values.astype(float), np.cos(np.radians(result.lat.values))))
+    return 100 * float(weighted_mean(holds.values.astype(float), np.cos(np.radians(result.lat.values))))
 
 
 def _band_difference(result: xr.Dataset, south: float, north: float) -> float:
     band = (result.lat >= south) & (result.lat <= north)
-    return float(area_mean(result.difference.values, (np.cos(np.radians(result.lat)) * band).values))
+    return float(weighted_mean(result.difference.values, (np.cos(np.radians(result.lat)) * band).values))
 
 
 def _dependence_on_predictor(result: xr.Dataset) -> float:
@@ -189,7 +189,7 @@ CLAIMS = (
         "almost zero",
         "Within 0.1 K/K of zero, a tenth of the mean slope, in West and Central Europe.",
         _EUROPE,
-        lambda result: float(result.target_slope),
+        scalars("target_slope"),
         near(0, 0.1),
         "{:+.2f} K/K",
     ),
@@ -198,7 +198,7 @@ CLAIMS = (
         "around 2070",
         "Within five years.",
         _EUROPE,
-        lambda result: float(result.global_peak),
+        scalars("global_peak"),
         near(2070, 5),
         "{:.0f}",
     ),
@@ -216,7 +216,7 @@ CLAIMS = (
         "few areas",
         f"Under a quarter of the area, for SSP1-2.6. {REGIONS}",
         _of(peaks),
-        lambda result: float(result.agreeing_area),
+        scalars("agreeing_area"),
         lambda area: area < 25,
         "{:.0f}% of the area",
     ),

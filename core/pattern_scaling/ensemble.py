@@ -12,6 +12,7 @@ from core.cache import stage
 from core.data.builtin import builtin_dataset
 from core.data.geography import is_land, region_at
 from core.results import variable
+from core.stats.averages import weighted_mean
 from core.stats.sphere import EARTH_RADIUS_KM, nearest_cell, unit_vectors
 
 HISTORICAL = "historical"
@@ -82,13 +83,6 @@ def ar6_grid() -> Grid:
     return Grid(centroid[0], centroid[1], regions.area_share.values, land, tuple(map(str, regions.region.values)))
 
 
-def area_mean(values: FloatArray, area: FloatArray) -> FloatArray:
-    """Over the last axis, skipping missing cells; NaN where none is left."""
-    known = np.isfinite(values)
-    with np.errstate(invalid="ignore"):
-        return np.where(known, values, 0) @ area / (known @ area)
-
-
 @dataclass(frozen=True, eq=False)
 class Run:
     """One model under one scenario, as the mean of its members.
@@ -124,7 +118,7 @@ class Run:
         if global_mean is None:
             area = grid.area * ~missing
             with np.errstate(invalid="ignore"):
-                global_mean = np.einsum("yc,c->y", values, area / area.sum()) + area_mean(level, grid.area)
+                global_mean = np.einsum("yc,c->y", values, area / area.sum()) + weighted_mean(level, grid.area)
         return cls(years, values, level, global_mean, count)
 
 

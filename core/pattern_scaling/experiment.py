@@ -9,16 +9,18 @@ from core.arrays import FloatArray
 from core.cache import stage
 from core.errors import InputError, SettingError
 from core.files import Files
-from core.jobs import parallel_map, progress
+from core.jobs import progress
 from core.pattern_scaling.ensemble import HISTORICAL, PREINDUSTRIAL, Contents, Ensemble, Grid, Run, is_historical
 from core.pattern_scaling.places import place_area, place_names
 from core.pattern_scaling.scaling import fit_pattern, fit_weights
 from core.pattern_scaling.settings import ALL_MODELS, Settings
 from core.pattern_scaling.simulated import simulated_ensemble
 from core.pattern_scaling.sources import atlas_ensemble, ipsl_ensemble
-from core.pattern_scaling.trends import Anomalies, Trend, robust_lowess
+from core.pattern_scaling.trends import Anomalies, Trend
 from core.pattern_scaling.uploads import uploaded_ensemble
-from core.stats.smoothing import lowess_matrix
+from core.pool import parallel_map
+from core.stats.averages import within
+from core.stats.smoothing import lowess_matrix, robust_lowess
 
 Result = TypeVar("Result")
 PERIOD_YEARS = 31
@@ -55,7 +57,7 @@ def _preindustrial(settings: Settings, files: Files, model: str) -> tuple[FloatA
     if not ensemble.has_history(model):
         raise InputError(f"Warming since 1850–1900 needs a historical run of {model}. Add its files.")
     run = ensemble.load(model, HISTORICAL)
-    early = (run.years >= PREINDUSTRIAL[0]) & (run.years <= PREINDUSTRIAL[1])
+    early = within(run.years, PREINDUSTRIAL)
     if early.sum() < 30:
         raise InputError(
             f"The historical run of {model} holds only {early.sum()} of the years 1850-1900; 30 are needed."
@@ -220,5 +222,5 @@ def common_grid(grids: Iterable[Grid]) -> Grid:
 
 
 def period_weights(trend: Trend, period: tuple[int, int]) -> FloatArray:
-    within = (trend.years >= period[0]) & (trend.years <= period[1])
-    return within / within.sum()
+    chosen = within(trend.years, period)
+    return chosen / chosen.sum()

@@ -13,9 +13,10 @@ from core.cache import stage
 from core.data.downloads import fetch
 from core.errors import SettingError
 from core.netcdf import read_netcdf
-from core.pattern_scaling.ensemble import Contents, Grid, area_mean
+from core.pattern_scaling.ensemble import Contents, Grid
 from core.pattern_scaling.settings import Settings
 from core.pattern_scaling.sources import SSP_YEARS, catalogue_contents, model_and_scenario
+from core.stats.averages import weighted_mean
 from core.stats.smoothing import lowess_matrix
 
 UNSMOOTHED = "These published slopes were fitted without smoothing, so in weak scenarios they also reflect El Niño."
@@ -61,4 +62,4 @@ def approximate_errors(settings: Settings, model: str, predictors: Sequence[str]
             raise SettingError(name, f"needs {getattr(settings, name)} years, but {model} has only {len(series)}.")
     warming = lowess_matrix(len(series), settings.window) @ series - series[: settings.baseline].mean()
     differences = np.abs([slopes[model, predictor] - slopes[model, target] for predictor in predictors])
-    return area_mean(differences, grids[model].weights(settings.land_only)) * np.abs(warming).mean()
+    return weighted_mean(differences, grids[model].weights(settings.land_only)) * np.abs(warming).mean()

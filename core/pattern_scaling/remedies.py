@@ -5,7 +5,7 @@ import numpy as np
 from core.arrays import FloatArray
 from core.pattern_scaling.ensemble import HISTORICAL, is_historical
 from core.pattern_scaling.experiment import Model
-from core.pattern_scaling.trends import lagged
+from core.stats.smoothing import lagged
 
 FEWEST_TO_SHRINK = 5  # models: with fewer, the others' spread says too little
 

@@ -17,11 +17,12 @@ from core.cache import stage
 from core.data.builtin import builtin_table
 from core.data.geography import is_land
 from core.errors import SettingError
-from core.pattern_scaling.ensemble import HISTORICAL, Ensemble, Grid, Run, area_mean
+from core.pattern_scaling.ensemble import HISTORICAL, Ensemble, Grid, Run
 from core.pattern_scaling.settings import Settings
-from core.pattern_scaling.trends import lagged
 from core.provenance import record_simulated
+from core.stats.averages import weighted_mean
 from core.stats.noise import redden, stream
+from core.stats.smoothing import lagged
 
 LON, LAT = np.arange(1.25, 360, 2.5), np.arange(-88.75, 90, 2.5)
 YEARS = np.arange(1750, 2101)
@@ -79,7 +80,7 @@ def _shapes() -> tuple[FloatArray, ...]:
     def blob(lat: float, lon: float, lat_width: float, lon_width: float) -> FloatArray:
         east = (grid.lon - lon + 180) % 360 - 180
         bump = np.exp(-0.5 * (((grid.lat - lat) / lat_width) ** 2 + (east / lon_width) ** 2))
-        return bump / area_mean(bump, grid.area)
+        return bump / weighted_mean(bump, grid.area)
 
     land = gaussian_filter(is_land(*np.meshgrid(LON, LAT)).astype(float), 1, mode=("nearest", "wrap")).ravel()
     arctic, southern = 1 / (1 + np.exp((66 - grid.lat) / 5)), np.exp(-0.5 * ((grid.lat + 57) / 10) ** 2)
@@ -106,7 +107,9 @@ def forced_response(model: PseudoModel, scenario: str) -> tuple[FloatArray, Floa
     carriers = np.array([fast_shape, (1 + 0.3 * land) * (1 + 0.2 * southern) * polar])
     movers = np.array([model.sea_ice * arctic, -model.warming_hole * hole, *model.aerosol * plumes])
     # Two shapes carry the global mean. The others only move heat about, so that the mean stays `warming`.
-    shapes = np.vstack([carriers / area_mean(carriers, area)[:, None], movers - area_mean(movers, area)[:, None]])
+    shapes = np.vstack(
+        [carriers / weighted_mean(carriers, area)[:, None], movers - weighted_mean(movers, area)[:, None]]
+    )
     series = np.array([fast, slow, 4 * np.tanh(warming / 4), lagged(warming, 30), *dimming])
     kept = slice(SPANS[scenario][0] - YEARS[0], SPANS[scenario][1] - YEARS[0] + 1)
     return series.T[kept].astype(np.float32) @ shapes.astype(np.float32), (forcing - model.feedback * warming)[kept]

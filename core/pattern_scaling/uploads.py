@@ -16,9 +16,10 @@ from core.data.wording import counted, listed, quoted, spans
 from core.errors import InputError, SettingError
 from core.files import Files
 from core.pattern_scaling import examples
-from core.pattern_scaling.ensemble import HISTORICAL, Ensemble, Grid, Run, area_mean
+from core.pattern_scaling.ensemble import HISTORICAL, Ensemble, Grid, Run
 from core.pattern_scaling.members import CELSIUS, Member, read_members
 from core.pattern_scaling.settings import Settings
+from core.stats.averages import weighted_mean
 from core.study import Input, Reading
 
 INPUTS = (
@@ -176,7 +177,7 @@ def _run(settings: Settings, files: Files, model: str, scenario: str) -> Run:
     pool = _pools(settings, files)[0][model, scenario]
     first = pool.members[0]
     run = Run.pooling(pool.years, (member.read(pool.years) for member in pool.members), first.grid, pool.global_mean)
-    complete = area_mean(np.isfinite(run.level).astype(float), first.grid.area)
+    complete = weighted_mean(np.isfinite(run.level).astype(float), first.grid.area)
     if complete <= (0.9 if pool.global_mean is None else 0):
         raise InputError(
             f"{first.reading.file}: only {100 * complete:.0f}% of the area has a value in every year of {model} "
@@ -192,7 +193,7 @@ def _heat_uptake(settings: Settings, files: Files, model: str, scenario: str) ->
     fluxes = [m for m in _members(settings, files) if (m.model, m.scenario, m.name, m.variable) in wanted]
     if len(fluxes) < len(wanted) or not all(np.isin(pool.years, flux.years).all() for flux in fluxes):
         return None
-    uptake = np.mean([area_mean(flux.read(pool.years), flux.grid.area) for flux in fluxes], axis=0)
+    uptake = np.mean([weighted_mean(flux.read(pool.years), flux.grid.area) for flux in fluxes], axis=0)
     return uptake if np.isfinite(uptake).all() else None
 
 

@@ -7,7 +7,8 @@ from core.pollen.analyses.regional import composite, run, transect
 from core.pollen.analyses.samples import analogues, errors, one_core
 from core.pollen.analyses.sensitivity import robustness
 from core.pollen.claims import CLAIMS
-from core.pollen.options import options, readings
+from core.pollen.options import options
+from core.pollen.readings import readings
 from core.pollen.settings import Settings
 from core.pollen.uploads import INPUTS
 from core.study import Study

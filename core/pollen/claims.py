@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from core.claims import Claim, near
+from core.claims import Claim, near, scalars
 from core.pollen.analyses.calibration import validation
 from core.pollen.analyses.modern import ordination, training
 from core.pollen.analyses.regional import composite, run
@@ -22,10 +22,6 @@ def _of(analysis: Analysis, **changes: Any) -> Callable[[], xr.Dataset]:
     return lambda: analysis(Settings(**changes))
 
 
-def _scalars(*names: str) -> Callable[[xr.Dataset], Any]:
-    return lambda result: result[names[0]].item() if len(names) == 1 else tuple(result[name].item() for name in names)
-
-
 def _rounds_to(expected: tuple[float, ...], tolerance: float) -> Callable[[Any], bool]:
     return lambda values: bool(np.allclose(values, expected, rtol=0, atol=tolerance))
 
@@ -37,7 +33,7 @@ def _skill(variable: str, expected: tuple[float, float, float]) -> Claim:
         shown.format(expected, d=2),
         TWO_DECIMALS,
         _of(validation, variable=variable),
-        _scalars("r2", "rmsep", "b1"),
+        scalars("r2", "rmsep", "b1"),
         _rounds_to(expected, 0.005),
         shown.replace("{d}", "3"),
     )
@@ -46,7 +42,7 @@ def _skill(variable: str, expected: tuple[float, float, float]) -> Claim:
 def _first_version_slope(variable: str, expected: float) -> Claim:
     result = _of(validation, variable=variable, method="fxtwapls1")
     text = f"fxTWA-PLS1 compresses {variable} more: its cross-validated slope"
-    return Claim(text, f"{expected:.2f}", TWO_DECIMALS, result, _scalars("b1"), near(expected, 0.005), "{:.3f}")
+    return Claim(text, f"{expected:.2f}", TWO_DECIMALS, result, scalars("b1"), near(expected, 0.005), "{:.3f}")
 
 
 def _window(variable: str, against: str, ages: str) -> Claim:
@@ -55,7 +51,7 @@ def _window(variable: str, against: str, ages: str) -> Claim:
         ages,
         "Exactly the same millennia at p < 0.05, uncorrected as in the paper.",
         _of(run, variable=variable, against=against),
-        _scalars("significant_ages"),
+        scalars("significant_ages"),
         ages.__eq__,
         "{}",
     )
@@ -81,7 +77,7 @@ CLAIMS = (
         "7384, 7214, 117",
         "Exact.",
         _of(run),
-        _scalars("samples", "samples_kept", "sites"),
+        scalars("samples", "samples_kept", "sites"),
         _rounds_to((7384, 7214, 117), 0),
         "{0[0]}, {0[1]}, {0[2]}",
     ),
@@ -90,7 +86,7 @@ CLAIMS = (
         "4.2 to 33.5 °C",
         "Within 0.05 °C, half the last digit printed.",
         _of(training, variable="MTWA"),
-        _scalars("lowest", "highest"),
+        scalars("lowest", "highest"),
         _rounds_to((4.2, 33.5), 0.05),
         "{0[0]:.2f} to {0[1]:.2f} °C",
     ),
@@ -104,7 +100,7 @@ CLAIMS = (
         "under 6",
         "The paper's own bound.",
         _of(ordination),
-        _scalars("largest_inflation"),
+        scalars("largest_inflation"),
         lambda value: value < 6,
         "{:.2f}",
     ),
@@ -113,7 +109,7 @@ CLAIMS = (
         "about −4 °C",
         "Within 0.5 °C, since the paper gives whole degrees.",
         _of(composite, variable="MTCO"),
-        _scalars("oldest_anomaly"),
+        scalars("oldest_anomaly"),
         near(-4, 0.5),
         "{:.2f} °C",
     ),

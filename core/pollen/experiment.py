@@ -7,6 +7,7 @@ import numpy as np
 
 from core.arrays import BoolArray, FloatArray
 from core.cache import stage
+from core.data.catalogue import catalogue
 from core.data.tables import name_key
 from core.data.wording import listed
 from core.errors import InputError, MissingData, SettingError
@@ -130,6 +131,12 @@ class Experiment:
     @property
     def own_training(self) -> bool:
         return own_training(self.settings, self.files)
+
+    @property
+    def at_hand(self) -> bool:
+        """False if the data would first have to be downloaded."""
+        needed = {"iberia": ["smpds", "iberia"], "yours": [] if self.own_training else ["smpds"]}
+        return all(catalogue()[name].on_disk for name in needed.get(self.settings.data, []))
 
     @property
     def has_fossil(self) -> bool:

@@ -7,8 +7,8 @@ import xarray as xr
 
 from core.arrays import FloatArray, IntArray
 from core.cache import stage
-from core.jobs import batches_of, parallel_map
 from core.pollen.assemblages import Assemblages
+from core.pool import batches_of, parallel_map
 
 POOR_PERCENTILE = 5  # of the distances between modern samples
 CELLS_A_BATCH = 2_000_000  # no more of the distance matrix than this ever exists

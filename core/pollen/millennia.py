@@ -7,6 +7,7 @@ from scipy.special import stdtrit
 
 from core.arrays import BoolArray, FloatArray, IntArray
 from core.pollen.assemblages import Assemblages
+from core.stats.averages import weighted_mean
 from core.stats.noise import stream
 from core.stats.skill import LineFit, fit_line
 
@@ -96,22 +97,15 @@ def holm(p: FloatArray) -> FloatArray:
     return corrected
 
 
-def weighted_means(values: FloatArray, weights: FloatArray) -> FloatArray:
-    """Means over the sites (last axis) that have a value; `weights` may have a column for each of many draws."""
-    present = np.isfinite(values)
-    total = present @ weights
-    return np.where(present, values, 0) @ weights / np.where(total > 0, total, np.nan)
-
-
 def composite_curve(anomalies: FloatArray, draws: int, seed: int) -> tuple[FloatArray, FloatArray]:
     """The mean over sites, and its standard deviation when sites are redrawn. A site drawn twice counts twice."""
     anomalies = anomalies[:, np.isfinite(anomalies[0])]
     sites = anomalies.shape[1]
-    mean = weighted_means(anomalies, np.ones(sites))
+    mean = weighted_mean(anomalies, np.ones(sites))
     if sites < 2:
         return mean, np.full_like(mean, np.nan)
     times_drawn = stream(seed, "composite").multinomial(sites, np.full(sites, 1 / sites), draws).T
-    spread = np.ma.masked_invalid(weighted_means(anomalies, times_drawn.astype(float))).std(axis=1).filled(np.nan)
+    spread = np.ma.masked_invalid(weighted_mean(anomalies, times_drawn.astype(float))).std(axis=1).filled(np.nan)
     return mean, np.where(np.isfinite(anomalies).sum(axis=1) > 1, spread, np.nan)
 
 

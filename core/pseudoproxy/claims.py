@@ -6,7 +6,7 @@ from typing import Any
 
 import xarray as xr
 
-from core.claims import Claim, near
+from core.claims import Claim, near, scalars
 from core.pseudoproxy.analyses.central import network, run
 from core.pseudoproxy.analyses.comparisons import hemispheres, skill
 from core.pseudoproxy.analyses.context import records
@@ -26,18 +26,6 @@ def _simulated(analysis: Analysis, experiment: str) -> Callable[[], xr.Dataset]:
     return partial(analysis, Settings(data="simulated", experiments=(experiment,)))
 
 
-def _both(name: str) -> Callable[[xr.Dataset], tuple[float, float]]:
-    return lambda result: (float(result[f"{name}_north"]), float(result[f"{name}_south"]))
-
-
-def _range(result: xr.Dataset) -> tuple[float, float]:
-    return result.low.item(), result.high.item()
-
-
-def _cooling(result: xr.Dataset) -> tuple[float, float]:
-    return result.cooling.item(), result.chance.item()
-
-
 COOLING, RANGE = "{0[0]:.2f} K; chance reaches {0[1]:.2f} K", "{0[0]:.2f} to {0[1]:.2f}"
 CLAIMS = (
     Claim(
@@ -45,7 +33,7 @@ CLAIMS = (
         "23",
         "Exactly.",
         _real(network, hemisphere="north"),
-        lambda result: int(result.oldest_sites),
+        scalars("oldest_sites"),
         near(23, 0),
     ),
     Claim(
@@ -79,7 +67,7 @@ CLAIMS = (
         "significant",
         "More than 95% of sets of years without an eruption do.",
         _real(volcanoes, hemisphere="north"),
-        _cooling,
+        scalars("cooling", "chance"),
         lambda cooling: cooling[0] > cooling[1],
         COOLING,
     ),
@@ -89,7 +77,7 @@ CLAIMS = (
         "Within 0.1 K, the standard error of a mean of about ten eruptions. Ours is the mean of years 0 and 1, "
         "in one run of each model.",
         _real(records),
-        lambda result: float(result.missing_cooling),
+        scalars("missing_cooling"),
         near(0.4, 0.1),
         "{:.2f} K",
     ),
@@ -98,7 +86,7 @@ CLAIMS = (
         "no clear response",
         f"Within what 95% of sets of years without an eruption reach. {STAND_IN}",
         _real(volcanoes, hemisphere="south"),
-        _cooling,
+        scalars("cooling", "chance"),
         lambda cooling: cooling[0] <= cooling[1],
         COOLING,
     ),
@@ -107,7 +95,7 @@ CLAIMS = (
         "scaling factor above 0",
         "The 90% range lies above 0. The fingerprint is CESM-LME's global mean.",
         _real(scaling, hemisphere="north"),
-        _range,
+        scalars("low", "high"),
         lambda edges: edges[0] > 0,
         RANGE,
     ),
@@ -116,7 +104,7 @@ CLAIMS = (
         "range includes 0",
         f"The 90% range includes 0. The fingerprint is CESM-LME's global mean. {STAND_IN}",
         _real(scaling, hemisphere="south"),
-        _range,
+        scalars("low", "high"),
         lambda edges: edges[0] <= 0 <= edges[1],
         RANGE,
     ),
@@ -125,7 +113,7 @@ CLAIMS = (
         "1",
         "Within 0.05, two standard errors for 13 CESM-LME runs, with the weighting that eq. 14 leaves out.",
         _real(scaling, hemisphere="north"),
-        lambda result: (float(result.cesm_factor), float(result.cesm_factor_as_printed)),
+        scalars("cesm_factor", "cesm_factor_as_printed"),
         lambda factors: near(1, 0.05)(factors[0]),
         "{0[0]:.2f}; {0[1]:.2f} with eq. 14 as printed",
     ),
@@ -134,7 +122,7 @@ CLAIMS = (
         "22%",
         "Within 10 points, about the spread between runs. The model and the kind of pseudoproxy differ from Fig. 3's.",
         partial(run, Settings(data="icesm", network="real", noise="none")),
-        lambda result: float(result.amplitude_loss_north),
+        scalars("amplitude_loss_north"),
         near(22, 10),
         "{:.0f}%",
     ),
@@ -143,7 +131,7 @@ CLAIMS = (
         "22% and 31%",
         NO_GRID,
         _simulated(skill, "no-noise"),
-        _both("amplitude_loss"),
+        scalars("amplitude_loss_north", "amplitude_loss_south"),
         shown="{0[0]:.0f}% and {0[1]:.0f}%",
     ),
     Claim(
@@ -151,7 +139,7 @@ CLAIMS = (
         "well below the model's",
         NO_GRID,
         _simulated(hemispheres, "local-cor"),
-        lambda result: (float(result.coupling), float(result.true_coupling)),
+        scalars("coupling", "true_coupling"),
         shown="{0[0]:.2f} against {0[1]:.2f}",
     ),
     Claim(
@@ -159,7 +147,7 @@ CLAIMS = (
         "0.57",
         NO_GRID,
         _simulated(scaling, "local-cor"),
-        lambda result: float(result.factor_south),
+        scalars("factor_south"),
         shown="{:.2f}",
     ),
     Claim(

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 from core.arrays import BoolArray, FloatArray, IntArray
 from core.cache import stage
 from core.errors import SettingError
 from core.files import Files
-from core.jobs import batches_of, parallel_map
+from core.pool import batches_of, parallel_map
 from core.pseudoproxy.methods import SCORES, Fit, reconstruct
 from core.pseudoproxy.nested import find_nests
 from core.pseudoproxy.networks import calibrated_records
@@ -23,6 +24,7 @@ FIRST_MEMBERS = 10  # are kept apart, to be drawn while the rest are computed
 BATCH_SECONDS = 0.02
 MOST_SECONDS = 120  # of estimated processor time for one request
 MOST_PAICO_YEARS = 3000  # it holds a matrix of all pairs of years
+_BY_MEMBER = {"members": ("member", "year"), "runs": "member", "skill": ("member", "score"), "rhat": "member"}
 
 
 @dataclass(frozen=True)
@@ -138,22 +140,23 @@ def _compute(settings: Settings, files: Files, real: bool, first: int, stop: int
     )
 
 
-@stage(*PSEUDOPROXIES, *FITTING)
-def _pseudoproxy_members(settings: Settings, files: Files, first: int, stop: int) -> Ensemble:
-    return _compute(settings, files, False, first, stop)
+def _later_members(settings: Settings, files: Files, real: bool, stop: int) -> xr.Dataset:
+    made = _compute(settings, files, real, FIRST_MEMBERS, stop)
+    return xr.Dataset({part: (dims, getattr(made, part)) for part, dims in _BY_MEMBER.items()})
 
 
-@stage(*RECORDS, "removed", *FITTING)
-def _real_members(settings: Settings, files: Files, first: int, stop: int) -> Ensemble:
-    return _compute(settings, files, True, first, stop)
+# By whether the proxies are real. The bulk of an ensemble is saved, so that a server's processes compute it only once.
+_READS = {False: (*PSEUDOPROXIES, *FITTING), True: (*RECORDS, "removed", *FITTING)}
+_FIRST = {real: stage(*names)(_compute) for real, names in _READS.items()}
+_LATER = {real: stage(*names, disk=True)(_later_members) for real, names in _READS.items()}
 
 
 def ensemble(settings: Settings, files: Files, real: bool = False) -> Ensemble:
     """The ensemble of one hemisphere, under settings from `in_each_hemisphere`."""
-    compute, count = _real_members if real else _pseudoproxy_members, _count(settings, real)
-    early = compute(settings, files, 0, min(count, FIRST_MEMBERS))
+    count = _count(settings, real)
+    first = _FIRST[real](settings, files, real, 0, min(count, FIRST_MEMBERS))
     if count <= FIRST_MEMBERS:
-        return early
-    late, parts = compute(settings, files, FIRST_MEMBERS, count), ("members", "runs", "skill", "rhat")
-    joined: dict[str, Any] = {part: np.concatenate([getattr(early, part), getattr(late, part)]) for part in parts}
-    return replace(early, **joined)
+        return first
+    later = _LATER[real](settings, files, real, count).variables
+    joined: dict[str, Any] = {part: np.concatenate([getattr(first, part), later[part].values]) for part in _BY_MEMBER}
+    return replace(first, **joined)

@@ -9,11 +9,12 @@ from core.data.wording import listed, spans
 from core.errors import InputError, SettingError
 from core.files import Files
 from core.pseudoproxy import sources, uploads
-from core.pseudoproxy.periods import FEWEST_YEARS, PAPER_CALIBRATION, calibration_rows, chosen_years, within
+from core.pseudoproxy.periods import FEWEST_YEARS, PAPER_CALIBRATION, calibration_rows, chosen_years
 from core.pseudoproxy.settings import RECORDS, SITES, Settings
 from core.pseudoproxy.simulated import built_in_network
 from core.pseudoproxy.sites import TYPICAL, in_hemisphere, keeping, noting, site_table
 from core.pseudoproxy.worlds import world
+from core.stats.averages import within
 from core.stats.noise import stream
 from core.stats.skill import correlation, lag1
 from core.stats.sphere import nearest_cell

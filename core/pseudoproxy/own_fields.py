@@ -13,7 +13,7 @@ from core.data.fields import Run, read_runs
 from core.data.wording import listed, spans
 from core.errors import InputError
 from core.files import Files
-from core.jobs import batches_of
+from core.pool import batches_of
 
 VALUES_AT_A_TIME = 10_000_000
 MOST_RUNS = 100

@@ -2,20 +2,16 @@
 
 import numpy as np
 
-from core.arrays import BoolArray, FloatArray, IntArray
+from core.arrays import FloatArray, IntArray
 from core.errors import SettingError
 from core.pseudoproxy.settings import Settings
-from core.settings import Span
+from core.stats.averages import within
 
 MILLENNIUM = (1000, 2000)
 PAPER_CALIBRATION = {"north": (1911, 1988), "south": (1911, 1990)}
 FEWEST_YEARS = 20
 MOST_CALIBRATION_YEARS = 500
 MOST_YEARS = 13_001
-
-
-def within(years: IntArray, span: Span) -> BoolArray:
-    return (years >= span[0]) & (years <= span[1])
 
 
 def chosen_years(years: IntArray, settings: Settings) -> IntArray:

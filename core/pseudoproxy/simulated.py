@@ -16,6 +16,7 @@ from core.data.geography import is_land
 from core.provenance import record_simulated
 from core.pseudoproxy.sites import even_points, site_table
 from core.stats.noise import redden, stream
+from core.stats.smoothing import lagged
 from core.stats.sphere import chord_to_km, unit_vectors
 
 YEARS = np.arange(1000, 2001)
@@ -36,12 +37,6 @@ FAST, SLOW = (2.0, 0.19), (40.0, 0.25)  # years, and K per W m-2
 WEATHER_NODES, WEATHER_REACH_KM, WEATHER_MEMORY = 800, 440.0, 0.15
 
 
-def _response(forcing: FloatArray, years: float, gain: float) -> FloatArray:
-    """C dT/dt = F − λT, a year at a time."""
-    kept = np.exp(-1 / years)
-    return np.convolve(forcing, gain * (1 - kept) * kept ** np.arange(len(forcing)))[: len(forcing)]
-
-
 def _forced_series() -> FloatArray:
     """Fast and slow responses (year, 4): to global forcing, then to forcing of the north alone."""
     table = builtin_table("rcp_forcing")
@@ -55,7 +50,9 @@ def _forced_series() -> FloatArray:
     for year, peak in ERUPTIONS.items():
         forcing = northern if year in NORTHERN_ERUPTIONS else everywhere
         forcing[year - YEARS[0] :][: len(AEROSOL_DECAY)] += VOLCANIC_EFFICACY * peak * np.array(AEROSOL_DECAY)
-    return np.column_stack([_response(forcing, *box) for forcing in (everywhere, northern) for box in (FAST, SLOW)])
+    return np.column_stack(
+        [gain * lagged(forcing, years) for forcing in (everywhere, northern) for years, gain in (FAST, SLOW)]
+    )
 
 
 def _blob(lon: float, lat: float, lon_width: float, lat_width: float) -> FloatArray:

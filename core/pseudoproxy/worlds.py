@@ -11,9 +11,10 @@ from core.data.builtin import builtin_dataset
 from core.errors import InputError, SettingError
 from core.files import Files
 from core.pseudoproxy import own_fields, simulated, sources
-from core.pseudoproxy.periods import chosen_years, within
+from core.pseudoproxy.periods import chosen_years
 from core.pseudoproxy.settings import WORLD, Settings
 from core.pseudoproxy.sites import in_hemisphere
+from core.stats.averages import within
 from core.stats.sphere import EARTH_RADIUS_KM
 
 REFERENCE_YEARS = (1961, 1990)

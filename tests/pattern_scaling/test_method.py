@@ -11,11 +11,10 @@ from core.data.builtin import builtin_dataset
 from core.errors import SettingError
 from core.files import NO_FILES
 from core.pattern_scaling import Settings, idealised, local, patterns, peaks, run, warming_path
-from core.pattern_scaling.ensemble import area_mean
 from core.pattern_scaling.experiment import Experiment, Model
 from core.pattern_scaling.simulated import forced_response, pseudo_model
-from core.pattern_scaling.trends import robust_lowess
-from core.stats.smoothing import lowess_matrix
+from core.stats.averages import weighted_mean
+from core.stats.smoothing import lowess_matrix, robust_lowess
 
 SCENARIO = st.sampled_from(["historical", "ssp126", "ssp585"])
 SIMULATED = Settings(data="simulated", pseudo_models=2)
@@ -32,8 +31,8 @@ def test_identities(predictor, target, window, baseline, relative_to):
         data="ipsl", predictor=predictor, target=target, window=window, baseline=baseline, relative_to=relative_to
     )
     model, result = first_model(settings), run(settings)
-    assert area_mean(model.pattern(predictor), model.area) == approx([0, 1], abs=1e-5)
-    assert area_mean(result.total_map.values, model.area) == approx(0, abs=1e-5)
+    assert weighted_mean(model.pattern(predictor), model.area) == approx([0, 1], abs=1e-5)
+    assert weighted_mean(result.total_map.values, model.area) == approx(0, abs=1e-5)
     assert result.total_map.values == approx((result.pattern_map + result.timeseries_map).values, abs=1e-5)
     assert (result.total_by_year <= result.pattern_by_year + result.timeseries_by_year + 1e-6).all()
     assert (result.pattern_error == 0) == (predictor == target)
@@ -99,9 +98,9 @@ def test_more_members_recover_the_simulated_pattern():
     truth, _ = forced_response(pseudo_model(0, 0), "ssp119")
     settings = SIMULATED.replace(model="pseudo-A", predictor="ssp119")
     area, smoothed = first_model(settings).area, lowess_matrix(86, 50) @ truth
-    slope = np.polyfit(area_mean(smoothed, area), smoothed, 1)[0]
+    slope = np.polyfit(weighted_mean(smoothed, area), smoothed, 1)[0]
     results = [patterns(settings.replace(members=members)) for members in (2, 50)]
-    few, many = (area_mean(np.abs(result.predictor_slope.values - slope), area) for result in results)
+    few, many = (weighted_mean(np.abs(result.predictor_slope.values - slope), area) for result in results)
     assert many == approx(few / 5, rel=0.35)
     assert results[0].data_kind == "simulated"
 

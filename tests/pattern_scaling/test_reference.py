@@ -7,8 +7,8 @@ import pytest
 from pytest import approx
 
 from core.pattern_scaling import Settings, local, matrix, patterns, peaks, predictors, run
-from core.pattern_scaling.ensemble import area_mean
 from core.pattern_scaling.places import point_name
+from core.stats.averages import weighted_mean
 
 KINDS = ("pattern", "timeseries", "total")
 VARIANTS = {
@@ -48,7 +48,7 @@ def test_variants(mesmer, variant):
     assert errors(run(settings)) == close(expected["ssp126:ssp585"])
     assert errors(run(settings.replace(predictor="ssp585", target="ssp126"))) == close(expected["ssp585:ssp126"])
     slopes = patterns(settings)
-    mean = area_mean(slopes.predictor_slope.values, np.cos(np.radians(slopes.lat.values)))
+    mean = weighted_mean(slopes.predictor_slope.values, np.cos(np.radians(slopes.lat.values)))
     assert mean == close(expected["ssp126_slope_area_mean"])
 
 

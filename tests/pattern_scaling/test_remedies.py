@@ -6,11 +6,11 @@ from core.cache import SHARED
 from core.data.builtin import builtin_dataset
 from core.files import NO_FILES
 from core.pattern_scaling import Settings, experiment, predictors, remedies
-from core.pattern_scaling.ensemble import Ensemble, Run, ar6_grid, area_mean
+from core.pattern_scaling.ensemble import Ensemble, Run, ar6_grid
 from core.pattern_scaling.remedies import shrink
 from core.pattern_scaling.simulated import forced_response, pseudo_model
-from core.pattern_scaling.trends import lagged
-from core.stats.smoothing import lowess_matrix
+from core.stats.averages import weighted_mean
+from core.stats.smoothing import lagged, lowess_matrix
 
 YEARS = np.arange(2015, 2101)
 TIME = np.linspace(0, 1, len(YEARS))
@@ -73,8 +73,10 @@ def test_the_floor_is_the_simulated_noise():
     sizes = []
     for scenario in model.experiment.comparable():
         noise = model.trend(scenario).run.values - forced_response(pseudo_model(0, 0), scenario)[0]
-        noise -= np.outer(area_mean(noise, model.area), model.pattern(scenario)[1])
-        sizes.append(area_mean(np.abs(lowess_matrix(86, 50) @ (noise - noise[:50].mean(axis=0))), model.area).mean())
+        noise -= np.outer(weighted_mean(noise, model.area), model.pattern(scenario)[1])
+        sizes.append(
+            weighted_mean(np.abs(lowess_matrix(86, 50) @ (noise - noise[:50].mean(axis=0))), model.area).mean()
+        )
     assert float(remedies(settings).floor.mean()) == approx(np.mean(sizes), rel=0.1)
 
 
@@ -83,8 +85,8 @@ def test_the_floor_is_near_the_gap_between_two_real_members(scenario):
     first, second = (builtin_dataset("ipsl").tas.sel(run=f"{scenario}_r{member}").dropna("year") for member in (1, 2))
     gap = (first - second).values.reshape(-1, 400) / np.sqrt(2)
     model = experiment.Model(experiment.Experiment.of_pair(Settings(data="ipsl"), NO_FILES), "IPSL-CM6A-LR")
-    gap -= np.outer(area_mean(gap, model.area), model.pattern(scenario)[1])
-    measured = area_mean(np.abs(lowess_matrix(len(gap), 50) @ (gap - gap[:50].mean(axis=0))), model.area).mean()
+    gap -= np.outer(weighted_mean(gap, model.area), model.pattern(scenario)[1])
+    measured = weighted_mean(np.abs(lowess_matrix(len(gap), 50) @ (gap - gap[:50].mean(axis=0))), model.area).mean()
     assert float(remedies(Settings(data="ipsl", members=1)).floor.loc[scenario]) == approx(measured, rel=0.25)
 
 

@@ -15,6 +15,7 @@ from core.jobs import Cancelled, Job, running
 from core.netcdf import read_netcdf, to_netcdf_bytes
 from core.paths import ASSETS
 from core.pseudoproxy import STUDY, Settings, diagnostics, sources, tls
+from core.stats import smoothing
 from dashboard.lessons import Lesson
 from dashboard.tabs.pseudoproxy import TAB, parts
 
@@ -23,16 +24,10 @@ VIEWS = {view.name: view for view in TAB.views}
 
 
 @pytest.mark.parametrize(("length", "window"), [(300, 30), (300, 31), (50, 30), (500, 200)])
-def test_loess_matches_statsmodels(length, window):
+def test_lowess_matches_statsmodels(length, window):
     series = np.random.default_rng(0).standard_normal(length).cumsum()
     expected = lowess(series, np.arange(length), window / length + 1e-9, it=0, return_sorted=False)
-    np.testing.assert_allclose(diagnostics.loess(series, window), expected, atol=1e-8)
-
-
-def test_quantiles_match_numpy_with_gaps():
-    values = np.random.default_rng(0).standard_normal((40, 9))
-    values[values > 1] = np.nan
-    np.testing.assert_allclose(diagnostics.quantiles(values), np.nanquantile(values, diagnostics.RANGE, axis=0))
+    np.testing.assert_allclose(smoothing.lowess(series, window), expected, atol=1e-8)
 
 
 def test_epoch_analysis_finds_a_planted_pulse_and_quiet_years_avoid_it():

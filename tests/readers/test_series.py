@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.data.series import read_monthly, read_yearly
+from core.data.series import read_series, read_yearly
 from core.errors import InputError
 from core.files import File
 from core.paths import download_folder
@@ -48,7 +48,7 @@ DATES = {
 @pytest.mark.parametrize(("header", "spell"), DATES.values(), ids=DATES)
 def test_dates_in_any_spelling(header, spell, start):
     file = monthly_table(header, spell, start)
-    assert read_monthly(file).frame["T"].to_dict() == {(start + step // 12, step % 12 + 1): step for step in range(27)}
+    assert read_series(file).frame["T"].to_dict() == {(start + step // 12, step % 12 + 1): step for step in range(27)}
     series = read_yearly(file)
     assert series.frame["T"].to_dict() == {start: 5.5, start + 1: 17.5}
     assert series.left_out[-1].startswith(f"{start + 2}: fewer than 12 months")
@@ -87,7 +87,7 @@ def test_a_season_is_named_for_the_year_it_starts_in():
 def test_days_are_averaged_over_whole_months():
     days = pd.Series(np.arange(400.0), pd.date_range("2000-01-01", periods=400, name="date"), name="T")
     expected = days[:"2001-01"].resample("MS").mean()
-    np.testing.assert_allclose(read_monthly(upload(days.to_csv())).frame["T"], expected)
+    np.testing.assert_allclose(read_series(upload(days.to_csv())).frame["T"], expected)
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_the_layouts_of_the_climatic_research_unit():
     with_coverage = "".join(f"{year}{' 0.5' * 13}\n{year}{' 80' * 12}\n" for year in (1990, 1991))
     assert read_yearly(upload(with_coverage)).frame["index"].to_dict() == {1990: 0.5, 1991: 0.5}
     padded = "".join(f"{year}{' -1.00' * 13}\n" for year in range(1990, 1996)) + f"1996 2.00{' -10.00' * 12}"
-    assert read_monthly(upload(padded)).frame["index"].tolist() == [-1] * 72 + [2]
+    assert read_series(upload(padded)).frame["index"].tolist() == [-1] * 72 + [2]
 
 
 @pytest.mark.parametrize(
@@ -154,11 +154,6 @@ def test_refusals_name_the_cause(text, message):
         read_yearly(upload(text))
 
 
-def test_yearly_values_cannot_serve_as_months():
-    with pytest.raises(InputError, match="monthly values are needed"):
-        read_monthly(upload("year,T\n1990,1\n1991,2"))
-
-
 @pytest.mark.parametrize(
     "made",
     [
@@ -208,4 +203,4 @@ def test_publishers_files_agree_with_numpy(pattern, options, columns):
 def test_a_model_table_with_many_time_columns(samples):
     path = samples / "cesm-site-monthly/sim_cesm1_mil_data.csv"
     expected = pd.read_csv(path, index_col=["year", "month"])["temp_c"]
-    pd.testing.assert_series_equal(read_monthly(File.at(path)).frame["temp_c"], expected)
+    pd.testing.assert_series_equal(read_series(File.at(path)).frame["temp_c"], expected)

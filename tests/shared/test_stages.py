@@ -11,10 +11,11 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from core import cache, jobs
+from core import jobs
 from core.cache import SHARED, Store, stage, storing_in
 from core.files import File, Files
-from core.jobs import Cancelled, Job, parallel_map, progress, running
+from core.jobs import Cancelled, Job, progress, running
+from core.pool import WORKERS, parallel_map
 from core.provenance import kind_of, record_simulated, recording
 from core.settings import Settings, setting
 
@@ -131,9 +132,29 @@ def test_a_full_disk_costs_a_recomputation(lasting, monkeypatch, tmp_path):
 
 
 def test_the_disk_cache_is_bounded(lasting, monkeypatch, tmp_path):
-    monkeypatch.setattr(cache, "DISK_BYTES", 10)
+    monkeypatch.setattr("core.disk_cache.DISK_BYTES", 10)
     lasting()
     assert not list(tmp_path.rglob("*.nc"))
+
+
+def test_two_processes_compute_a_lasting_result_once(no_downloads, tmp_path):
+    program = f"""
+import pathlib, time, uuid, xarray
+from core.cache import stage
+here = pathlib.Path({str(tmp_path)!r})
+@stage(disk=True)
+def slow():
+    (here / f"{{uuid.uuid4()}}.computed").touch()
+    time.sleep(0.5)
+    return xarray.Dataset({{"answer": 42}})
+(here / f"{{uuid.uuid4()}}.ready").touch()
+while len(list(here.glob("*.ready"))) < 2:
+    time.sleep(0.01)
+print(slow().answer.item())
+"""
+    both = [subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE, text=True) for _ in range(2)]
+    assert [process.communicate(timeout=60)[0] for process in both] == ["42\n"] * 2
+    assert len(list(tmp_path.glob("*.computed"))) == 1
 
 
 def test_a_damaged_compiled_kernel_is_compiled_again(tmp_path):
@@ -156,7 +177,7 @@ def test_parallel_map_keeps_order_and_stops_when_cancelled():
     with running(job), pytest.raises(Cancelled):
         for _ in parallel_map(done.append, range(1000), "Counting"):
             job.cancelled.set()
-    assert len(done) <= jobs.WORKERS + 2
+    assert len(done) <= WORKERS + 2
 
 
 def test_no_batch_outlives_a_failed_map():
@@ -174,18 +195,18 @@ def test_no_batch_outlives_a_failed_map():
 
 
 def test_a_stage_finishes_though_the_whole_pool_waits_for_it(monkeypatch):
-    monkeypatch.setattr(jobs, "LONGEST_POOL_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr("core.pool.LONGEST_POOL_WAIT_SECONDS", 0.05)
     is_computing, waiting = threading.Event(), []
 
     @stage()
     def common():
         is_computing.set()
-        wait_until(lambda: len(waiting) >= jobs.WORKERS)
+        wait_until(lambda: len(waiting) >= WORKERS)
         return sum(parallel_map(abs, [-1, -2], "Adding"))
 
     def from_the_pool():
         is_computing.wait(20)
-        return set(parallel_map(lambda at: waiting.append(at) or common(), range(jobs.WORKERS), "Asking"))
+        return set(parallel_map(lambda at: waiting.append(at) or common(), range(WORKERS), "Asking"))
 
     with ThreadPoolExecutor(2) as pool:
         assert [future.result(20) for future in (pool.submit(common), pool.submit(from_the_pool))] == [3, {3}]

@@ -5,11 +5,12 @@ import xarray as xr
 
 from core.attribution.analyses import parts
 from core.attribution.analyses.central import describe
-from core.attribution.analyses.parts import HIATUS, Variables, curve, decadal_trend, mean_over, quantity
+from core.attribution.analyses.parts import HIATUS, Variables, curve, decadal_trend, quantity
 from core.attribution.experiment import Experiment
 from core.attribution.settings import Settings
 from core.files import Files
 from core.results import analysis, number, variable
+from core.stats.averages import mean_over
 from core.stats.skill import correlation
 
 EARLY_WARMING = (1910, 1945)
@@ -65,7 +66,7 @@ def agents(settings: Settings, files: Files) -> xr.Dataset:
     }
     first, last = experiment.years[period][[0, -1]]
     coordinates = parts.input_coordinates(experiment)
-    return parts.result(experiment, variables, "fixed effect", coordinates, period=f"{first}–{last}")
+    return parts.finish(experiment, variables, "fixed effect", coordinates, period=f"{first}–{last}")
 
 
 @analysis
@@ -130,4 +131,4 @@ def indices(settings: Settings, files: Files) -> xr.Dataset:
     notes = (
         ["Only the SOI is built in; the downloaded data adds the AMO and PDO."] if settings.data == "built-in" else []
     )
-    return parts.result(experiment, variables, "fixed effect", parts.input_coordinates(experiment), notes)
+    return parts.finish(experiment, variables, "fixed effect", parts.input_coordinates(experiment), notes)

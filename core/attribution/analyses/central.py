@@ -13,7 +13,7 @@ from core.attribution.settings import Settings
 from core.cache import stage
 from core.files import Files
 from core.jobs import preview
-from core.results import analysis, number, variable
+from core.results import analysis, flag, number, variable
 
 SLOW_WORK = 2  # in ensembles of the paper's size; past it, the first members are drawn ahead of the rest
 FIRST_MEMBERS = 3
@@ -60,15 +60,15 @@ def describe(experiment: Experiment) -> xr.Dataset:
         "member_counterfactual": curve(experiment, changed_runs, "Each member with the changed inputs", "member"),
         "inputs": variable(("input", "year"), inputs, "Inputs, each in its input_units"),
         "changed_inputs": variable(("input", "year"), changed, "Changed inputs, each in its input_units"),
-        "unseen": variable("year", unseen.astype("i1"), "1 where the changed inputs are a combination never seen"),
-        "beyond_range": variable("year", beyond_range(inputs, changed).astype("i1"), "1 where one is out of its range"),
+        "unseen": flag("year", unseen, "1 where the changed inputs are a combination never seen"),
+        "beyond_range": flag("year", beyond_range(inputs, changed), "1 where one is out of its range"),
     }
     if (truth := experiment.true_effect()) is not None:
         variables["true_effect"] = curve(experiment, truth, "The true effect")
         variables["true_attributed"] = quantity(
             experiment, truth[period].mean(), "True effect", "Known: it is simulated."
         )
-    return parts.result(
+    return parts.finish(
         experiment,
         variables,
         "observed reconstructed counterfactual effect linear linear_effect unseen beyond_range",

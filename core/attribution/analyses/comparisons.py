@@ -7,13 +7,13 @@ import xarray as xr
 
 from core.attribution.analyses import parts
 from core.attribution.analyses.causes import LATE_WARMING
-from core.attribution.analyses.parts import curve, decadal_trend, quantity, texts
+from core.attribution.analyses.parts import curve, decadal_trend, quantity
 from core.attribution.experiment import Experiment
 from core.attribution.settings import Settings
 from core.attribution.sources import FIRST_YEAR, FORCING_SETS, LAST_PAPER_YEAR
 from core.errors import ClimLensError, MissingData, SettingError
 from core.files import Files
-from core.results import analysis, number, variable
+from core.results import analysis, number, text, variable
 from core.stats.skill import correlation
 
 
@@ -77,11 +77,11 @@ def forcing_sets(settings: Settings, files: Files) -> xr.Dataset:
         ),
     }
     coordinates = {
-        "forcing": texts("forcing", experiments, "Forcing set"),
-        "forcing_title": texts("forcing", (FORCING_SETS[name].title for name in experiments), "Its name"),
+        "forcing": text("forcing", list(experiments), "Forcing set"),
+        "forcing_title": text("forcing", [FORCING_SETS[name].title for name in experiments], "Its name"),
     }
     table = " ".join(str(name) for name, array in sets.items() if array.ndim == 1)
-    return parts.result(experiment, variables, table, coordinates, missing)
+    return parts.finish(experiment, variables, table, coordinates, missing)
 
 
 def _runs(plain: Experiment, skipped: list[str]) -> Iterator[tuple[str, Experiment]]:
@@ -128,9 +128,9 @@ def all_runs(settings: Settings, files: Files) -> xr.Dataset:
     }
     coordinates = {
         "run": np.arange(1, len(rows) + 1),
-        "fit": texts("run", fits, "The fit"),
-        "change": texts("run", changes, "What was changed"),
+        "fit": text("run", fits, "The fit"),
+        "change": text("run", changes, "What was changed"),
     }
     notes = [parts.TWO_STAGE_LEAK, *skipped]
     table = "first_year run_rmse run_gap_rmse run_linear_rmse"
-    return parts.result(plain, variables, table, coordinates, notes, worst=changes[worst])
+    return parts.finish(plain, variables, table, coordinates, notes, worst=changes[worst])

@@ -8,7 +8,7 @@ import xarray as xr
 from core.arrays import BoolArray, FloatArray
 from core.attribution import ensemble, published
 from core.attribution.analyses import parts
-from core.attribution.analyses.parts import Variables, curve, quantity, texts
+from core.attribution.analyses.parts import Variables, curve, quantity
 from core.attribution.ensemble import Problem
 from core.attribution.experiment import Experiment
 from core.attribution.regression import least_squares
@@ -16,7 +16,7 @@ from core.attribution.resampling import DRAWS, NETWORKS_A_DRAW, bootstrap_noise,
 from core.attribution.settings import Settings
 from core.errors import MissingData, SettingError
 from core.files import Files
-from core.results import analysis, variable
+from core.results import analysis, text, variable
 
 LEVEL = 0.9
 
@@ -130,11 +130,11 @@ def warming(settings: Settings, files: Files) -> xr.Dataset:
         variables[name] = variable(
             "approach", values, f"The {name.split('_')[1]} estimate over the period", experiment.label.units
         )
-    return parts.result(
+    return parts.finish(
         experiment,
         variables,
         "approach_low approach_best approach_high",
-        {"approach": texts("approach", rows, "Method")},
+        {"approach": text("approach", list(rows), "Method")},
         notes,
         what_if=parts.what_if(experiment),
         period=f"{first}–{last}",

@@ -13,7 +13,7 @@ from core.attribution.series import is_index, span
 from core.attribution.settings import NO_WHAT_IF, Settings
 from core.data.wording import spans
 from core.files import Files
-from core.results import number, variable
+from core.results import attributes, number, text, variable
 from core.stats.skill import correlation, rmse, slope
 
 RECENT = 1960
@@ -38,11 +38,6 @@ def unaltered(settings: Settings, files: Files, fits: float, **changes: Any) -> 
     return prepared(settings, files, fits, **NO_WHAT_IF | {"refit": "none"} | changes)
 
 
-def mean_over(series: FloatArray, years: BoolArray) -> FloatArray:
-    """NaN where there are no such years."""
-    return series[..., years].mean(axis=-1) if years.any() else np.full(series.shape[:-1], np.nan)
-
-
 def decadal_trend(experiment: Experiment, series: FloatArray, years: BoolArray) -> FloatArray:
     return 10 * slope(experiment.years[years].astype(float), series[..., years])
 
@@ -62,10 +57,6 @@ def quantity(experiment: Experiment, value: Any, long_name: str, help: str, per_
 def curve(experiment: Experiment, values: FloatArray, long_name: str, *leading: str) -> xr.Variable:
     """A series by year in the target's units."""
     return variable((*leading, "year"), values, long_name, experiment.label.units)
-
-
-def texts(dimension: str, values: Iterable[str], long_name: str) -> xr.Variable:
-    return xr.Variable(dimension, np.array(list(values), str), {"long_name": long_name})
 
 
 def withheld(experiment: Experiment, linear: bool = False) -> FloatArray:
@@ -106,9 +97,9 @@ def scores(experiment: Experiment) -> Variables:
 def input_coordinates(experiment: Experiment) -> Variables:
     labels = [experiment.roles.labels[name] for name in experiment.roles.changeable]
     return {
-        "input": texts("input", experiment.roles.changeable, "Input"),
-        "input_title": texts("input", (label.title for label in labels), "Name of the input"),
-        "input_units": texts("input", (label.units for label in labels), "Units of the input"),
+        "input": text("input", experiment.roles.changeable, "Input"),
+        "input_title": text("input", [label.title for label in labels], "Name of the input"),
+        "input_units": text("input", [label.units for label in labels], "Units of the input"),
     }
 
 
@@ -155,7 +146,7 @@ def _notes(experiment: Experiment) -> list[str]:
     return [note for note, applies in notes.items() if applies]
 
 
-def result(
+def finish(
     experiment: Experiment,
     variables: Variables,
     table: str,
@@ -167,5 +158,5 @@ def result(
     return xr.Dataset(
         {"observed": curve(experiment, experiment.observed, experiment.label.title)} | variables,
         {"year": xr.Variable("year", experiment.years, {"long_name": "Year"}), **(coordinates or {})},
-        {"table": table, "notes": "\n".join([*notes, *_notes(experiment)]), "subject": experiment.label.phrase} | attrs,
+        attributes(table, [*notes, *_notes(experiment)], subject=experiment.label.phrase, **attrs),
     )

@@ -103,7 +103,7 @@ def skill(settings: Settings, files: Files) -> xr.Dataset:
     coordinates = {"gap": variable("gap", gaps, "Years withheld on each side", "1")}
     human = experiment.roles.labels[experiment.roles.human].phrase
     lag = str(settings.lag or PAPER_LAG)
-    return parts.result(experiment, variables, "network_errors linear_errors", coordinates, human=human, lag=lag)
+    return parts.finish(experiment, variables, "network_errors linear_errors", coordinates, human=human, lag=lag)
 
 
 def _sweeps(inputs: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -148,4 +148,4 @@ def response(settings: Settings, files: Files) -> xr.Dataset:
     coordinates = parts.input_coordinates(experiment) | {"point": np.arange(CURVE_POINTS)}
     most_bent = experiment.roles.labels[experiment.roles.changeable[bend.argmax()]].phrase
     table = "value response response_low response_high linear_response"
-    return parts.result(experiment, variables, table, coordinates, most_bent=most_bent)
+    return parts.finish(experiment, variables, table, coordinates, most_bent=most_bent)

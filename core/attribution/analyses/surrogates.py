@@ -12,7 +12,7 @@ from core.attribution.resampling import phase_randomised
 from core.attribution.settings import Settings
 from core.cache import stage
 from core.files import Files
-from core.jobs import parallel_map
+from core.pool import parallel_map
 from core.results import analysis, number, variable
 from core.stats.noise import stream
 from core.stats.skill import correlation

@@ -11,7 +11,6 @@ from core.pattern_scaling.analyses.parts import (
     describe,
     error_numbers,
     mapped,
-    mean_and_spread,
     on_shared_years,
     year_coordinate,
 )
@@ -19,6 +18,7 @@ from core.pattern_scaling.experiment import Experiment, Model, period_weights
 from core.pattern_scaling.scaling import error_maps, error_sizes
 from core.pattern_scaling.settings import Settings
 from core.results import analysis, variable
+from core.stats.averages import mean_and_spread
 
 
 @analysis

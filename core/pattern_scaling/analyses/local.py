@@ -9,17 +9,16 @@ from core.pattern_scaling.analyses.parts import (
     agreeing_area,
     describe,
     mapped,
-    mean_and_spread,
     on_shared_years,
     place_attributes,
     year_coordinate,
 )
-from core.pattern_scaling.ensemble import area_mean
 from core.pattern_scaling.experiment import Experiment, Model, period_weights
 from core.pattern_scaling.scaling import error_maps
 from core.pattern_scaling.settings import Settings
 from core.pattern_scaling.trends import cell_blocks
-from core.results import analysis, number, variable
+from core.results import analysis, flag, number, variable
+from core.stats.averages import mean_over, weighted_mean
 
 SERIES = {
     "local_annual": "Local warming in the target, single years",
@@ -48,7 +47,7 @@ def local(settings: Settings, files: Files) -> xr.Dataset:
     def follow(model: Model) -> tuple[FloatArray, ...]:
         target, area = model.trend(settings.target), model.place(settings.target, *settings.predictor)
         pattern, own = model.pattern(*settings.predictor), model.pattern(settings.target)
-        lines = area_mean(np.array([pattern, own]), area)
+        lines = weighted_mean(np.array([pattern, own]), area)
         series = [target.annual.mean_over(area), target.smoothed.mean_over(area), target.annual_warming, target.warming]
         training = [
             on_shared_years(spans[name], trend.years, np.array([trend.warming, trend.fitted.mean_over(area)]))
@@ -107,7 +106,7 @@ def peaks(settings: Settings, files: Files) -> xr.Dataset:
     peaking, area = np.isfinite(global_years), experiment.grid.area
     # Models whose globe never peaks give nothing to compare with, and count only if there are no others.
     counted = peaking if peaking.any() else ~peaking
-    share_rising, _ = mean_and_spread(rising[counted])
+    share_rising = mean_over(rising[counted], axis=0)
     no_peak = share_rising >= 0.5
     offsets = (years - global_years[:, None])[counted]
     # Averaging only the peaks that exist would drop the latest, and tilt the whole map early. The median need not.
@@ -116,7 +115,7 @@ def peaks(settings: Settings, files: Files) -> xr.Dataset:
     at_least = np.minimum(latest_last, span[1]) - global_years[counted, None]
     variables = {
         "peak_offset": variable("cell", median_offset, "Local minus global peak year, median of the models", "year"),
-        "no_peak": variable("cell", no_peak.astype(np.int8), "1 where half or more of the models have no peak"),
+        "no_peak": flag("cell", no_peak, "1 where half or more of the models have no peak"),
         "rising_share": variable("cell", 100 * share_rising, "Models still warming in the last year", "percent"),
         "local_peak_year": variable(
             "cell",
@@ -130,16 +129,16 @@ def peaks(settings: Settings, files: Files) -> xr.Dataset:
             peaking.sum(), "Models that peak", "1", "How many have a global peak before their last year."
         ),
         "global_peak": number(
-            np.round(mean_and_spread(global_years)[0]), "Global peak", "year", "Mean of the models that peak."
+            np.round(mean_over(global_years)), "Global peak", "year", "Mean of the models that peak."
         ),
         "typical_offset": number(
-            mean_and_spread(area_mean(np.abs(offsets), area))[0],
+            mean_over(weighted_mean(np.abs(offsets), area)),
             "Typical offset",
             "years",
             "The mean number of years between the local and the global peak, where both exist.",
         ),
         "rising_area": number(
-            100 * area_mean(share_rising, area),
+            100 * weighted_mean(share_rising, area),
             "Area with no peak",
             "percent",
             "The share of the area that is warmest in the last year; of the models that peak, if any does.",

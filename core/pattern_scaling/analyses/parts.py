@@ -7,11 +7,11 @@ import numpy as np
 import xarray as xr
 
 from core.arrays import FloatArray, IntArray
-from core.pattern_scaling.ensemble import area_mean
 from core.pattern_scaling.experiment import Experiment
 from core.pattern_scaling.places import BOXES, place_title
 from core.pattern_scaling.scaling import pattern_share
-from core.results import number, variable
+from core.results import attributes, flag, number, variable
+from core.stats.averages import mean_and_spread, weighted_mean, within
 
 KINDS = {"pattern": "Pattern error", "timeseries": "Time-series error", "total": "Total error"}
 MEANINGS = {
@@ -21,19 +21,8 @@ MEANINGS = {
 }
 
 
-def mean_and_spread(by_model: Sequence[FloatArray] | FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Over the models that have a value: the mean, and the standard deviation (ddof = 1), which needs two."""
-    values = np.asarray(by_model, float)
-    known = np.isfinite(values)
-    count = known.sum(axis=0)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        mean = np.where(known, values, 0).sum(axis=0) / count
-        variance = np.square(np.where(known, values - mean, 0)).sum(axis=0) / (count - 1)
-    return mean, np.sqrt(np.where(count > 1, variance, np.nan))
-
-
 def on_shared_years(span: tuple[int, int], years: IntArray, series: FloatArray) -> FloatArray:
-    return series[..., (years >= span[0]) & (years <= span[1])]
+    return series[..., within(years, span)]
 
 
 def year_coordinate(span: tuple[int, int]) -> dict[str, xr.Variable]:
@@ -44,18 +33,18 @@ def mapped(name: str, by_model: Any, long_name: str, units: str, dims: tuple[str
     """A multi-model map, its spread, and where the mean exceeds the spread, which is the paper's stippling."""
     mean, spread = mean_and_spread(by_model)
     dims = (*dims, "cell")
-    agreed = (np.abs(mean) > np.maximum(spread, 1e-5)).astype(np.int8)  # rounding errors agree on nothing
+    agreed = np.abs(mean) > np.maximum(spread, 1e-5)  # rounding errors agree on nothing
     return {
         name: variable(dims, mean.astype(np.float32), long_name, units),
         f"{name}_spread": variable(dims, spread.astype(np.float32), "Standard deviation between models", units),
-        f"{name}_agreed": variable(dims, agreed, "1 where the mean exceeds the standard deviation between models"),
+        f"{name}_agreed": flag(dims, agreed, "1 where the mean exceeds the standard deviation between models"),
     }
 
 
 def agreeing_area(maps: Mapping[str, xr.Variable], name: str, area: FloatArray) -> xr.Variable:
     agreed = np.where(np.isfinite(maps[f"{name}_spread"].values), maps[f"{name}_agreed"].values, np.nan)
     meaning = "The share of the area where the models' mean exceeds their standard deviation. Needs two models."
-    return number(100 * area_mean(agreed, area), "Area of agreement", "percent", meaning)
+    return number(100 * weighted_mean(agreed, area), "Area of agreement", "percent", meaning)
 
 
 def error_numbers(errors: FloatArray, over: str = "area, all years and models") -> dict[str, xr.Variable]:
@@ -83,9 +72,5 @@ def place_attributes(experiment: Experiment, attrs: dict[str, str]) -> dict[str,
 
 def describe(experiment: Experiment, scenario: str, table: str, notes: Sequence[str] = ()) -> dict[str, str]:
     """The attributes that every result carries."""
-    return {
-        "models": name_models(experiment.models),
-        "baseline": experiment.baseline_name(scenario),
-        "table": table,
-        "notes": "\n".join([*experiment.notes, *notes]),
-    }
+    models, baseline = name_models(experiment.models), experiment.baseline_name(scenario)
+    return attributes(table, [*experiment.notes, *notes], models=models, baseline=baseline)

@@ -8,18 +8,13 @@ from core.arrays import FloatArray
 from core.cache import stage
 from core.errors import InputError
 from core.files import Files
-from core.pattern_scaling.analyses.parts import (
-    describe,
-    mean_and_spread,
-    on_shared_years,
-    place_attributes,
-    year_coordinate,
-)
-from core.pattern_scaling.ensemble import area_mean, is_historical, scenario_label
+from core.pattern_scaling.analyses.parts import describe, on_shared_years, place_attributes, year_coordinate
+from core.pattern_scaling.ensemble import is_historical, scenario_label
 from core.pattern_scaling.experiment import Experiment, Model, choose_models, open_ensemble
 from core.pattern_scaling.scaling import error_by_cell
 from core.pattern_scaling.settings import METHOD, Settings
 from core.results import analysis, number, variable
+from core.stats.averages import mean_and_spread, mean_over, weighted_mean
 
 
 def _experiment(settings: Settings, files: Files) -> Experiment:
@@ -48,9 +43,9 @@ def _emulators(settings: Settings, files: Files) -> tuple[FloatArray, ...]:
             warming[index, span[0] - first : span[1] - first + 1] = on_shared_years(span, trend.years, trend.warming)
             if others := [other for other in scenarios if other != name]:
                 unseen = model.pattern(*others)
-                here = np.abs(trend.design @ area_mean(unseen, place) - trend.truth.mean_over(place)).mean()
-                errors[index] = here, area_mean(error_by_cell(trend, [(trend.design, unseen)])[0], model.area)
-        return model.for_map(pattern).astype(np.float32), area_mean(pattern, place), errors, warming
+                here = np.abs(trend.design @ weighted_mean(unseen, place) - trend.truth.mean_over(place)).mean()
+                errors[index] = here, weighted_mean(error_by_cell(trend, [(trend.design, unseen)])[0], model.area)
+        return model.for_map(pattern).astype(np.float32), weighted_mean(pattern, place), errors, warming
 
     patterns, lines, errors, warming = map(np.array, zip(*experiment.each_model(fit), strict=True))
     return patterns, lines, errors.mean(axis=0), warming.mean(axis=0)
@@ -76,7 +71,7 @@ def warming_path(settings: Settings, files: Files) -> xr.Dataset:
     curve = PchipInterpolator(*knots, extrapolate=False)  # never overshoots the points
     warming = curve(years)
 
-    distances = np.sqrt(mean_and_spread(np.square(scenario_warming - curve(run_years)).T)[0])
+    distances = np.sqrt(mean_over(np.square(scenario_warming - curve(run_years))))
     similar = int(np.nanargmin(distances)) if np.isfinite(distances).any() else None
     here, everywhere, distance = (np.nan,) * 3 if similar is None else (*errors[similar], distances[similar])
     notes = []

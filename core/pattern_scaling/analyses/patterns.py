@@ -6,11 +6,12 @@ import xarray as xr
 from core.arrays import FloatArray
 from core.files import Files
 from core.pattern_scaling import published
-from core.pattern_scaling.analyses.parts import agreeing_area, describe, mapped, mean_and_spread, name_models
-from core.pattern_scaling.ensemble import Grid, area_mean, scenario_label
+from core.pattern_scaling.analyses.parts import agreeing_area, describe, mapped, name_models
+from core.pattern_scaling.ensemble import Grid, scenario_label
 from core.pattern_scaling.experiment import Experiment, choose_models, common_grid
 from core.pattern_scaling.settings import Settings
 from core.results import analysis, number, variable
+from core.stats.averages import mean_and_spread, weighted_mean
 
 
 def _slopes(settings: Settings, files: Files) -> tuple[list[tuple[Grid, FloatArray]], dict[str, str]]:
@@ -51,12 +52,12 @@ def patterns(settings: Settings, files: Files) -> xr.Dataset:
     ratio = difference / np.where(spread > 1e-5, spread, np.nan)
     variables["ratio"] = variable("cell", ratio, "The difference over its standard deviation between models")
 
-    gaps = [area_mean(np.abs(pair[1] - pair[0]), area) for (_, pair), area in zip(by_model, weights, strict=True)]
+    gaps = [weighted_mean(np.abs(pair[1] - pair[0]), area) for (_, pair), area in zip(by_model, weights, strict=True)]
     meaning = "The size of the difference between the two patterns, averaged over area and then over models."
     variables["slope_difference"] = number(np.mean(gaps), "Typical difference", "K K-1", meaning)
     variables["agreeing_area"] = agreeing_area(variables, "difference", shown.area)
     for name, on_land in (("land", True), ("sea", False)):
-        means = [area_mean(pair[1], grid.area * (grid.land == on_land)) for grid, pair in by_model]
+        means = [weighted_mean(pair[1], grid.area * (grid.land == on_land)) for grid, pair in by_model]
         meaning = f"Mean warming of the {name} for each degree of global warming, in the target."
         variables[f"{name}_slope"] = number(np.mean(means), f"Target slope, {name}", "K K-1", meaning)
     return xr.Dataset(variables, shown.coordinates(), attrs)

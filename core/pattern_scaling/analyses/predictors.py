@@ -5,12 +5,13 @@ import xarray as xr
 
 from core.arrays import FloatArray
 from core.files import Files
-from core.pattern_scaling.analyses.parts import describe, mapped, mean_and_spread
+from core.pattern_scaling.analyses.parts import describe, mapped
 from core.pattern_scaling.ensemble import nominal_forcing, scenario_label
 from core.pattern_scaling.experiment import Experiment, Model, period_weights
 from core.pattern_scaling.scaling import error_maps, error_sizes
 from core.pattern_scaling.settings import Settings
-from core.results import analysis, number, variable
+from core.results import analysis, flag, number, variable
+from core.stats.averages import mean_and_spread
 
 STRATEGIES = {
     "envelope": "the weakest and the strongest scenario together",
@@ -64,12 +65,12 @@ def predictors(settings: Settings, files: Files) -> xr.Dataset:
 
     sizes, maps = zip(*experiment.each_model(score), strict=True)
     (pattern, timeseries, total), spread = mean_and_spread(sizes)
-    sees_target = np.array([settings.target in scenarios for scenarios in sets.values()], np.int8)
+    sees_target = [settings.target in scenarios for scenarios in sets.values()]
     variables = mapped("total_map", maps, "Total error, {}–{}".format(*period), "K", ("strategy",)) | {
         "total": variable("strategy", total, "Total error, mean size", "K"),
         "total_spread": variable("strategy", spread[2], "Standard deviation between models", "K"),
         "pattern": variable("strategy", pattern, "Pattern error, mean size", "K"),
-        "sees_target": variable("strategy", sees_target, "1 if the fit includes the target, which flatters it"),
+        "sees_target": flag("strategy", sees_target, "1 if the fit includes the target, which flatters it"),
         "timeseries_error": number(timeseries[0], "Own pattern", "K", "The error of fitting on the target itself."),
     }
     for name, meaning in STRATEGIES.items():

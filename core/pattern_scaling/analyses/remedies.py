@@ -9,14 +9,15 @@ from core.arrays import FloatArray
 from core.cache import stage
 from core.errors import SettingError
 from core.files import Files
-from core.pattern_scaling.analyses.parts import describe, mean_and_spread
-from core.pattern_scaling.ensemble import area_mean, is_historical
+from core.pattern_scaling.analyses.parts import describe
+from core.pattern_scaling.ensemble import is_historical
 from core.pattern_scaling.experiment import Experiment, Model
 from core.pattern_scaling.remedies import FEWEST_TO_SHRINK, automatic_remedy, second_predictors, shrink
 from core.pattern_scaling.scaling import error_by_cell, fit_pattern
 from core.pattern_scaling.settings import ALL_MODELS, METHOD, REMEDIES, Settings
 from core.pattern_scaling.variability import Noise, error_floor, estimate_noise, noise_path
 from core.results import analysis, number, variable
+from core.stats.averages import mean_and_spread, weighted_mean
 
 PLAIN, SHRINK = "plain", "shrink"
 Scenarios = tuple[str, ...]
@@ -95,7 +96,7 @@ def _scores(
         for target in (name for name in scenarios if name not in training):
             designs = [_design(model, inputs[model.name], target, remedy) for remedy in names]
             errors.append(error_by_cell(model.trend(target), list(zip(designs, fitted, strict=True))))
-        return area_mean(np.array(errors), model.area), model.for_map(np.array(errors)).astype(np.float32)
+        return weighted_mean(np.array(errors), model.area), model.for_map(np.array(errors)).astype(np.float32)
 
     sizes, maps = zip(*Experiment(settings, files, target=scenarios).each_model(score), strict=True)
     return np.array(sizes), mean_and_spread(maps)[0].astype(np.float32)
@@ -107,7 +108,7 @@ def _floors(settings: Settings, files: Files, scenarios: Scenarios) -> FloatArra
 
     def floor(model: Model, name: str) -> FloatArray:
         path = _path(model, name, settings.smooth == "all")
-        return area_mean(error_floor(inputs[model.name].noise[name], path), model.area)
+        return weighted_mean(error_floor(inputs[model.name].noise[name], path), model.area)
 
     experiment = Experiment(settings, files, target=scenarios)
     return np.mean(experiment.each_model(lambda model: np.array([floor(model, name) for name in scenarios])), axis=0)

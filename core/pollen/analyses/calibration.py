@@ -3,9 +3,8 @@
 import numpy as np
 import xarray as xr
 
-from core.arrays import FloatArray
 from core.files import Files
-from core.pollen.analyses.parts import count, described, mean_of, sample_coordinates, text
+from core.pollen.analyses.parts import finish, sample_coordinates
 from core.pollen.experiment import Experiment
 from core.pollen.resampling import (
     choose_scheme,
@@ -17,8 +16,10 @@ from core.pollen.resampling import (
 )
 from core.pollen.settings import SCHEMES, Settings
 from core.pollen.transfer import METHODS, calibrate, estimate
-from core.results import analysis, number, variable
+from core.results import analysis, count, number, text, variable
+from core.stats.averages import mean_over
 from core.stats.skill import rmse
+from core.stats.smoothing import lowess_at
 
 # name -> description, and whether it is in the variable's units
 COLUMNS = {
@@ -39,20 +40,6 @@ _HEADLINES = {
 }
 
 
-def _local_line(x: FloatArray, y: FloatArray, at: FloatArray) -> FloatArray:
-    """LOESS through the nearest third of the points; the shared smoother needs evenly spaced ones."""
-    x, y = x[np.isfinite(y)], y[np.isfinite(y)]
-    offset = x - at[:, None]
-    reach = np.quantile(np.abs(offset), 1 / 3, axis=1, keepdims=True) * 1.001 + 1e-9 * np.ptp(x)
-    near = np.minimum(np.abs(offset) / reach, 1)
-    root = 1 - near * near * near
-    weight = root * root * root
-    weight /= weight.sum(axis=1, keepdims=True)
-    centre = (weight * offset).sum(axis=1, keepdims=True)
-    spread = (weight * (offset - centre) ** 2).sum(axis=1, keepdims=True)
-    return (weight * (1 - centre * (offset - centre) / np.maximum(spread, 1e-12 * x.var()))) @ y
-
-
 @analysis
 def fit(settings: Settings, files: Files) -> xr.Dataset:
     """Fitted values and residuals of two methods on the training set (Figs. A1-A2)."""
@@ -70,7 +57,7 @@ def fit(settings: Settings, files: Files) -> xr.Dataset:
                 "grid", scores["b0"] + scores["b1"] * grid, "Regression of fitted on observed", units
             ),
             f"{prefix}local_bias": variable(
-                "grid", _local_line(observed, fitted - observed, grid), "Smoothed residual", units
+                "grid", lowess_at(observed, fitted - observed, grid, 1 / 3), "Smoothed residual", units
             ),
             f"{prefix}slope": number(
                 scores["b1"], f"Slope, {name}", "1", "Of fitted on observed; below 1, extremes are compressed."
@@ -80,7 +67,7 @@ def fit(settings: Settings, files: Files) -> xr.Dataset:
             ),
         }
     coordinates = sample_coordinates(training) | {"grid": variable("grid", grid, "Observed", units)}
-    return described(experiment, variables, coordinates, "observed fitted rival_fitted", fossil=False)
+    return finish(experiment, variables, coordinates, "observed fitted rival_fitted", fossil=False)
 
 
 @analysis
@@ -124,7 +111,7 @@ def validation(settings: Settings, files: Files) -> xr.Dataset:
         ),
         "null_rmsep": number(errors[0], "Error of guessing the mean", units, "The variable's standard deviation."),
         "analogue_rmsep": number(
-            np.sqrt(mean_of((by_analogue - observed) ** 2)),
+            np.sqrt(mean_over((by_analogue - observed) ** 2)),
             "RMSEP of analogues",
             units,
             "With the same sites withheld.",
@@ -143,7 +130,7 @@ def validation(settings: Settings, files: Files) -> xr.Dataset:
     }
     missed = int(np.isnan(predicted[chosen]).sum())
     notes = [f"{missed} samples could not be predicted while withheld, and are not in the statistics."] * bool(missed)
-    return described(experiment, variables, coordinates, table, False, notes).assign_attrs(scheme=SCHEMES[scheme.name])
+    return finish(experiment, variables, coordinates, table, False, notes).assign_attrs(scheme=SCHEMES[scheme.name])
 
 
 def _mapping(experiment: Experiment) -> tuple[dict[str, xr.Variable], dict[str, xr.Variable]]:
@@ -190,6 +177,6 @@ def taxa(settings: Settings, files: Files) -> xr.Dataset:
     }
     coordinates = {"taxon": text("taxon", training.taxa, "Taxon")}
     if not experiment.has_fossil:
-        return described(experiment, variables, coordinates, "optimum tolerance occurrences", fossil=False)
+        return finish(experiment, variables, coordinates, "optimum tolerance occurrences", fossil=False)
     mapping, names = _mapping(experiment)
-    return described(experiment, variables | mapping, coordinates | names, "training_taxon reason fossil_share")
+    return finish(experiment, variables | mapping, coordinates | names, "training_taxon reason fossil_share")

@@ -8,13 +8,13 @@ import xarray as xr
 
 from core.cache import stage
 from core.files import Files
-from core.pollen.analyses.parts import count, described, flag, sample_coordinates, site_coordinates, text
+from core.pollen.analyses.parts import finish, sample_coordinates, site_coordinates
 from core.pollen.assemblages import Assemblages
 from core.pollen.cca import Ordination, canonical_correspondence
 from core.pollen.experiment import Experiment
 from core.pollen.settings import Settings
 from core.pollen.transfer import sampling_frequency
-from core.results import analysis, number, variable
+from core.results import analysis, count, flag, number, text, variable
 from core.stats.skill import correlation
 
 IBERIA = (-10, 3.5, 36, 44)  # west, east, south, north
@@ -69,7 +69,7 @@ def training(settings: Settings, files: Files) -> xr.Dataset:
     if experiment.has_fossil:
         coordinates |= site_coordinates(experiment)
         variables["site_samples"] = variable("site", np.bincount(experiment.sites.of_sample), "Fossil samples")
-    return described(experiment, variables, coordinates, "observed fx", fossil=False)
+    return finish(experiment, variables, coordinates, "observed fx", fossil=False)
 
 
 def _ordination_table(found: list[Ordination]) -> dict[str, xr.Variable]:
@@ -136,4 +136,4 @@ def ordination(settings: Settings, files: Files) -> xr.Dataset:
         "axis": text("axis", axes, "Axis"),
         "taxon": text("taxon", modern.taxa, "Taxon"),
     }
-    return described(experiment, variables, coordinates, "inertia f p", experiment.has_fossil).assign_attrs(pair=pair)
+    return finish(experiment, variables, coordinates, "inertia f p", experiment.has_fossil).assign_attrs(pair=pair)

@@ -12,7 +12,7 @@ from core.pollen.assemblages import Assemblages
 from core.pollen.experiment import Experiment
 from core.pollen.millennia import AGES
 from core.pollen.transfer import METHODS
-from core.results import number, variable
+from core.results import attributes, flag, text, variable
 
 MEASURES = {
     "lon": ("Longitude", "degrees_east"),
@@ -22,24 +22,6 @@ MEASURES = {
     "age": ("Age before 1950", "year"),
 }
 MILLENNIA = {"millennium": variable("millennium", AGES, "Middle of the millennium, before 1950", "kyr")}
-
-
-def count(value: Any, long_name: str, help: str) -> xr.Variable:
-    return number(int(value), long_name, "1", help)
-
-
-def flag(dims: str, values: Any, long_name: str) -> xr.Variable:
-    return variable(dims, np.asarray(values, np.int8), long_name)
-
-
-def text(dims: str | tuple[str, ...], values: Any, long_name: str) -> xr.Variable:
-    return xr.Variable(dims, np.asarray(values, str), {"long_name": long_name})
-
-
-def mean_of(values: Any) -> float:
-    """NaN, without a warning, if no value is known."""
-    known = np.asarray(values, float)[np.isfinite(values)]
-    return float(known.mean()) if known.size else np.nan
 
 
 def sample_coordinates(samples: Assemblages, *names: str, rows: Any = slice(None)) -> dict[str, xr.Variable]:
@@ -84,7 +66,7 @@ def require_anomalies(experiment: Experiment, located: bool = False) -> None:
         raise InputError(f"This needs the cores' {experiment.settings.against}, as a column of the fossil table.")
 
 
-def described(
+def finish(
     experiment: Experiment,
     variables: dict[str, Any],
     coordinates: dict[str, Any],
@@ -105,9 +87,9 @@ def described(
         "quantity_units": experiment.quantity().units,
         "method": METHODS[recipe.method],
         "components": recipe.components,
-        "table": " ".join(name if part == "estimate" else part for part in table.split()),
-        "notes": "\n".join([*experiment.notes(fossil), *notes]),
     }
+    table = " ".join(name if part == "estimate" else part for part in table.split())
+    attrs |= attributes(table, [*experiment.notes(fossil), *notes])
     return xr.Dataset(
         {name if key == "estimate" else key: value for key, value in variables.items()}, coordinates, attrs
     )

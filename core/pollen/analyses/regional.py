@@ -8,21 +8,19 @@ from core.errors import InputError
 from core.files import Files
 from core.pollen.analyses.parts import (
     MILLENNIA,
-    count,
-    described,
-    mean_of,
+    finish,
     require_anomalies,
     sample_coordinates,
     sample_flags,
     site_coordinates,
-    text,
 )
 from core.pollen.climate import SEASONS, insolation
 from core.pollen.experiment import Experiment
-from core.pollen.millennia import AGES, SIGNIFICANCE, Gradients, composite_curve, describe_ages, holm, weighted_means
+from core.pollen.millennia import AGES, SIGNIFICANCE, Gradients, composite_curve, describe_ages, holm
 from core.pollen.settings import Settings
 from core.pollen.uploads import read_overlay
-from core.results import analysis, number, variable
+from core.results import analysis, count, number, text, variable
+from core.stats.averages import mean_over, middle, weighted_mean
 from core.stats.skill import correlation
 
 Variables = dict[str, xr.Variable]
@@ -77,7 +75,7 @@ def _composite(experiment: Experiment) -> Variables:
         ),
     }
     if experiment.truth is not None:
-        truth = weighted_means(experiment.sites.anomalies(experiment.truth, experiment.kept), 1.0 * among)
+        truth = weighted_mean(experiment.sites.anomalies(experiment.truth, experiment.kept), 1.0 * among)
         variables["true_composite"] = variable("millennium", truth, "True mean change", units)
     return variables
 
@@ -132,7 +130,7 @@ def run(settings: Settings, files: Files) -> xr.Dataset:
         "samples_kept": count(experiment.kept.sum(), "Samples used", "Those with usable taxa and a possible α."),
         "sites": count(len(experiment.sites.names), "Fossil sites", "A site may have several cores."),
         "training_samples": count(len(experiment.training), "Training samples", "Modern samples of known climate."),
-        "mean_estimate": number(mean_of(experiment.estimates), "Mean estimate", units, "Over all fossil samples."),
+        "mean_estimate": number(mean_over(experiment.estimates), "Mean estimate", units, "Over all fossil samples."),
     }
     coordinates = sample_coordinates(experiment.fossil, "core", "depth", "age")
     placed = np.isfinite(experiment.sites.positions(settings.against, "all") + experiment.anomalies[1:])
@@ -140,7 +138,7 @@ def run(settings: Settings, files: Files) -> xr.Dataset:
         gradients, grid = _gradients(experiment)
         variables |= _anomalies(experiment) | _composite(experiment) | gradients
         coordinates |= MILLENNIA | site_coordinates(experiment) | grid
-    return described(experiment, variables, coordinates, "estimate kept unmatched analogue_distance poor_analogue")
+    return finish(experiment, variables, coordinates, "estimate kept unmatched analogue_distance poor_analogue")
 
 
 @analysis
@@ -149,14 +147,13 @@ def transect(settings: Settings, files: Files) -> xr.Dataset:
     experiment = Experiment(settings, files)
     require_anomalies(experiment)
     units, lon = experiment.quantity().units, experiment.sites.lon
-    middle = float(np.median(lon[np.isfinite(lon)])) if np.isfinite(lon).any() else np.nan
     variables = _anomalies(experiment)
-    for side, among in (("west", lon <= middle), ("east", lon > middle)):
-        change = mean_of(experiment.anomalies[int(settings.age), among])
+    for side, among in (("west", lon <= middle(lon)), ("east", lon > middle(lon))):
+        change = mean_over(experiment.anomalies[int(settings.age), among])
         variables[f"{side}_anomaly"] = number(
             change, f"Change in the {side}", units, f"The mean anomaly this millennium, {side} of the median site."
         )
-    return described(experiment, variables, MILLENNIA | site_coordinates(experiment), "anomaly flagged")
+    return finish(experiment, variables, MILLENNIA | site_coordinates(experiment), "anomaly flagged")
 
 
 @analysis
@@ -176,7 +173,7 @@ def composite(settings: Settings, files: Files) -> xr.Dataset:
     variables["oldest_sites"] = count(
         variables["composite_sites"].values[oldest], f"Sites at {AGES[oldest]:g} ka", "Fewer cores reach further back."
     )
-    latitude = mean_of(experiment.sites.lat)
+    latitude = float(mean_over(experiment.sites.lat))
     for season, months in zip(SEASONS, ("June-August", "December-February"), strict=True):
         sunshine = insolation(season, latitude, 1000 * AGES)
         variables[f"{season}_insolation"] = variable("millennium", sunshine, f"{months} insolation", "W m-2")
@@ -193,4 +190,4 @@ def composite(settings: Settings, files: Files) -> xr.Dataset:
         coordinates["overlay_age"] = variable("overlay_age", overlay.index / 1000, "Age before 1950", "kyr")
         coordinates["series"] = text("series", overlay.columns, "Series")
     table = "composite composite_error composite_sites winter_insolation summer_insolation"
-    return described(experiment, variables, coordinates, table)
+    return finish(experiment, variables, coordinates, table)

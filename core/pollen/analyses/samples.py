@@ -6,21 +6,13 @@ import xarray as xr
 from core.arrays import FloatArray
 from core.files import Files
 from core.jobs import preview
-from core.pollen.analyses.parts import (
-    count,
-    described,
-    flag,
-    mean_of,
-    sample_coordinates,
-    sample_flags,
-    site_coordinates,
-    text,
-)
+from core.pollen.analyses.parts import finish, sample_coordinates, sample_flags, site_coordinates
 from core.pollen.experiment import Experiment
 from core.pollen.likeness import closest
 from core.pollen.resampling import bootstrap, choose_scheme, cross_validate
 from core.pollen.settings import Settings
-from core.results import analysis, number, variable
+from core.results import analysis, count, flag, number, text, variable
+from core.stats.averages import mean_over, middle
 from core.stats.skill import correlation, rmse
 
 DIAGRAM_TAXA = 10
@@ -48,10 +40,10 @@ def _estimates(experiment: Experiment, spread: FloatArray, rmsep: float, rows: n
         **sample_flags(experiment, rows),
         "rmsep": number(rmsep, "RMSEP", units, "The typical miss at a withheld modern site."),
         "typical_error": number(
-            _median(error), "Whole error", units, "The median of one standard error, RMSEP included."
+            middle(error), "Whole error", units, "The median of one standard error, RMSEP included."
         ),
         "typical_bootstrap_error": number(
-            _median(spread[rows]), "Bootstrap part", units, "The median error from the choice of training sites alone."
+            middle(spread[rows]), "Bootstrap part", units, "The median error from the choice of training sites alone."
         ),
         "samples": count(len(rows), "Samples", "Fossil samples shown."),
         "flagged_samples": count(
@@ -65,10 +57,6 @@ def _estimates(experiment: Experiment, spread: FloatArray, rmsep: float, rows: n
     return variables
 
 
-def _median(values: FloatArray) -> float:
-    return float(np.nanmedian(values)) if np.isfinite(values).any() else np.nan
-
-
 _TABLE = "estimate error bootstrap_error analogue_estimate kept unmatched analogue_distance poor_analogue"
 
 
@@ -78,7 +66,7 @@ def errors(settings: Settings, files: Files) -> xr.Dataset:
     experiment = Experiment(settings, files)
     rows = np.arange(len(experiment.fossil))
     variables = _estimates(experiment, *_error_parts(experiment), rows)
-    return described(experiment, variables, sample_coordinates(experiment.fossil, "core", "depth", "age"), _TABLE)
+    return finish(experiment, variables, sample_coordinates(experiment.fossil, "core", "depth", "age"), _TABLE)
 
 
 @analysis
@@ -97,7 +85,7 @@ def one_core(settings: Settings, files: Files) -> xr.Dataset:
     coordinates["taxon"] = text("taxon", np.array(original.taxa)[common], "Taxon")
 
     def result(spread: FloatArray, rmsep: float) -> xr.Dataset:
-        found = described(experiment, _estimates(experiment, spread, rmsep, rows) | diagram, coordinates, _TABLE)
+        found = finish(experiment, _estimates(experiment, spread, rmsep, rows) | diagram, coordinates, _TABLE)
         return found.assign_attrs(core=experiment.cores[core], core_site=str(original["site"][rows[0]]))
 
     preview(lambda: result(np.full(len(original), np.nan), np.nan))  # the errors can take many seconds
@@ -143,11 +131,11 @@ def analogues(settings: Settings, files: Files) -> xr.Dataset:
             "Between the two methods, over the fossil samples.",
         ),
         "disagreement": number(
-            np.sqrt(mean_of((ours - theirs) ** 2)),
+            np.sqrt(mean_over((ours - theirs) ** 2)),
             "Typical difference",
             units,
             "Root mean square, between the two methods.",
         ),
     }
     table = "estimate analogue_estimate analogue_distance closest_sample poor_analogue unmatched"
-    return described(experiment, variables, sample_coordinates(fossil, "core", "depth", "age"), table)
+    return finish(experiment, variables, sample_coordinates(fossil, "core", "depth", "age"), table)

@@ -10,13 +10,13 @@ from core.cache import stage
 from core.errors import SettingError
 from core.files import Files
 from core.jobs import progress
-from core.pollen.analyses.parts import MILLENNIA, count, described, require_anomalies, text
+from core.pollen.analyses.parts import MILLENNIA, finish, require_anomalies
 from core.pollen.analyses.regional import significant_counts, slope_units
 from core.pollen.experiment import Experiment
 from core.pollen.millennia import AGES, SIGNIFICANCE, Gradients, describe_ages, holm
 from core.pollen.settings import Settings
 from core.pollen.transfer import METHODS
-from core.results import analysis, number, variable
+from core.results import analysis, count, number, text, variable
 
 DATING = {"difference": "Dating: margins' difference", "sum": "Dating: margins' sum", "none": "Dating: no filter"}
 CURRENT, CORRECTED, ONE_SITE_OUT = "Current settings", "Corrected for many tests", "Worst site left out"
@@ -102,4 +102,4 @@ def robustness(settings: Settings, files: Files) -> xr.Dataset:
         "corrected_p": number(p[-1, now], "Corrected p", "1", "This millennium's, allowing for testing them all."),
     }
     coordinates = MILLENNIA | {"choice": text("choice", list(rows), "Choice")}
-    return described(experiment, variables, coordinates, "slopes slope_margins p_values site_counts", notes=notes)
+    return finish(experiment, variables, coordinates, "slopes slope_margins p_values site_counts", notes=notes)

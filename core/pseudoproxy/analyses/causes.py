@@ -9,12 +9,12 @@ from core.arrays import FloatArray
 from core.cache import stage
 from core.errors import SettingError
 from core.files import Files
-from core.jobs import parallel_map
+from core.pool import parallel_map
 from core.pseudoproxy.analyses.central import site_variables
 from core.pseudoproxy.analyses.comparisons import coupling
 from core.pseudoproxy.analyses.forcing import eruption_years, usable_eruptions
 from core.pseudoproxy.analyses.parts import affordable, along, by_hemisphere, finish, series_range
-from core.pseudoproxy.diagnostics import amplitude, amplitude_periods, mean_over, peak_cooling, superposed_epochs
+from core.pseudoproxy.diagnostics import amplitude, amplitude_periods, peak_cooling, superposed_epochs
 from core.pseudoproxy.ensembles import Ensemble, check_effort, ensemble, seconds_needed
 from core.pseudoproxy.experiments import EXPERIMENTS, SLOW_METHODS
 from core.pseudoproxy.methods import reconstruct
@@ -25,6 +25,7 @@ from core.pseudoproxy.settings import PSEUDOPROXIES, Settings
 from core.pseudoproxy.sites import TYPICAL, even_points, in_hemisphere
 from core.pseudoproxy.worlds import temperatures
 from core.results import analysis, number, variable
+from core.stats.averages import mean_over
 from core.stats.noise import stream
 from core.stats.skill import correlation
 from core.stats.sphere import nearest_cell

@@ -11,16 +11,18 @@ from core.files import Files
 from core.jobs import preview
 from core.pseudoproxy.analyses.parts import HELP, by_hemisphere, early_scores, finish, series_range
 from core.pseudoproxy.bayesian import CONVERGED_BELOW
-from core.pseudoproxy.diagnostics import amplitude, amplitude_periods, loess, mean_over, middle
+from core.pseudoproxy.diagnostics import amplitude, amplitude_periods
 from core.pseudoproxy.ensembles import FIRST_MEMBERS, Ensemble, check_effort, ensemble, seconds_needed
 from core.pseudoproxy.networks import calibrated_records
-from core.pseudoproxy.periods import calibration_rows, within
+from core.pseudoproxy.periods import calibration_rows
 from core.pseudoproxy.pseudoproxies import Sampler
 from core.pseudoproxy.scope import has_records, in_each_hemisphere, records_only
 from core.pseudoproxy.settings import Settings
 from core.pseudoproxy.worlds import REFERENCE_YEARS
-from core.results import analysis, number, variable
+from core.results import analysis, count, flag, number, variable
+from core.stats.averages import mean_over, middle, within
 from core.stats.skill import correlation, lag1
+from core.stats.smoothing import lowess
 
 WORTH_A_PREVIEW_SECONDS = 0.5
 SMALL_AMPLITUDE = 0.1  # K
@@ -91,10 +93,10 @@ def _summary(side: str, made: Ensemble, settings: Settings, real: bool) -> xr.Da
         }
     result = xr.Dataset(
         series_range(members, "", "Reconstruction")
-        | series_range(loess(members, settings.smoothing), "smooth_", "Smoothed reconstruction")
+        | series_range(lowess(members, settings.smoothing), "smooth_", "Smoothed reconstruction")
         | {
             "target": variable("year", truth, name, "K"),
-            "smooth_target": variable("year", loess(truth, settings.smoothing), f"{name}, smoothed", "K"),
+            "smooth_target": variable("year", lowess(truth, settings.smoothing), f"{name}, smoothed", "K"),
             "members": variable(("year", "member"), members.T.astype(np.float32), "Ensemble members", "K"),
             "calibration": variable("edge", years[made.calibration[[0, -1]]], "Calibration years", "year"),
         },
@@ -110,7 +112,7 @@ def _summary(side: str, made: Ensemble, settings: Settings, real: bool) -> xr.Da
 def _beside(made: Ensemble, settings: Settings) -> dict[str, Any]:
     """The real reconstruction, against the same reference years as the model."""
     level = np.nan_to_num(mean_over(made.targets[0], within(made.years, REFERENCE_YEARS)))
-    smooth = loess(made.members - level, settings.smoothing)
+    smooth = lowess(made.members - level, settings.smoothing)
     return series_range(smooth, "real_", "Smoothed reconstruction from real proxies")
 
 
@@ -180,8 +182,8 @@ def _quality(settings: Settings, files: Files, real: bool) -> dict[str, Any]:
             ),
             "obtained_r": variable("site", obtained, "Correlation obtained"),
             "wanted_memory": variable("site", np.where(matched, table.memory.values, np.nan), "Lag-1 asked for"),
-            "correlation_unmet": variable("site", recipe.correlation_unmet.astype("int8"), "No noise gives this r"),
-            "memory_unmet": variable("site", recipe.memory_unmet.astype("int8"), "No noise gives this lag-1"),
+            "correlation_unmet": flag("site", recipe.correlation_unmet, "No noise gives this r"),
+            "memory_unmet": flag("site", recipe.memory_unmet, "No noise gives this lag-1"),
         }
     return asked | {
         "target_r": variable("site", correlation(values, target), "Correlation with the hemispheric mean"),
@@ -199,15 +201,15 @@ def network(settings: Settings, files: Files) -> xr.Dataset:
     result = _sites(parts)
     used = result.isel(site=(result.status != "removed").values)
     oldest = result.available.sum("hemisphere")[0]
-    result["sites"] = number(used.sizes["site"], "Proxies", "1", "In all hemispheres shown.")
-    result["oldest_sites"] = number(int(oldest), f"Reaching {int(oldest.year)}", "1", "Proxies in the first year.")
+    result["sites"] = count(used.sizes["site"], "Proxies", "In all hemispheres shown.")
+    result["oldest_sites"] = count(oldest, f"Reaching {int(oldest.year)}", "Proxies in the first year.")
     result["median_target_r"] = number(
         middle(np.abs(used.target_r.values)), "r with the hemisphere", "1", "The median proxy's, without its sign."
     )
     if not real:
         unmet = (used.correlation_unmet | used.memory_unmet).values > 0
         why = "Proxies whose correlation or memory no noise with a redness of 0 to 0.9 can give."
-        result["unmet"] = number(int(unmet.sum()), "Noise cannot be met", "1", why)
+        result["unmet"] = count(unmet.sum(), "Noise cannot be met", why)
         if unmet.any():
             notes.append(
                 f"These proxies get the nearest noise that is possible: {listed(used.site_name.values[unmet])}."

@@ -18,15 +18,17 @@ from core.pseudoproxy.analyses.parts import (
     line_up,
     series_range,
 )
-from core.pseudoproxy.diagnostics import amplitude, amplitude_periods, decadal_swings, loess, mean_over, middle
+from core.pseudoproxy.diagnostics import amplitude, amplitude_periods, decadal_swings
 from core.pseudoproxy.ensembles import Ensemble
 from core.pseudoproxy.methods import SCORES
-from core.pseudoproxy.periods import FEWEST_YEARS, within
+from core.pseudoproxy.periods import FEWEST_YEARS
 from core.pseudoproxy.scope import in_each_hemisphere
 from core.pseudoproxy.settings import Settings
 from core.pseudoproxy.worlds import REFERENCE_YEARS
 from core.results import analysis, number, variable
+from core.stats.averages import mean_over, middle, within
 from core.stats.skill import correlation
+from core.stats.smoothing import lowess
 
 COUPLING_YEARS = (1400, 1999)
 EXTREME = 1.0  # standard deviations
@@ -63,14 +65,14 @@ def compare(settings: Settings, files: Files) -> xr.Dataset:
     lineup = line_up(settings.replace(pool_runs=False), files)
 
     def curves(title: str, side: str, made: Ensemble) -> xr.Dataset:
-        smooth = loess(_centred(made), settings.smoothing)
+        smooth = lowess(_centred(made), settings.smoothing)
         result = xr.Dataset(series_range(smooth, "", "Temperature against 1961-1990"), {"year": made.years})
         error = np.nan if title == REAL else middle(np.sqrt(mean_over((made.members - made.truth) ** 2)))
         return result.assign(error=variable((), error, "Yearly RMSE against the truth, median member", "K"))
 
     def difference(_: str, sides: Sides) -> xr.Dataset:
         years, north, south = _paired(sides)
-        contrast = loess(decadal_swings(north) - decadal_swings(south), settings.smoothing)
+        contrast = lowess(decadal_swings(north) - decadal_swings(south), settings.smoothing)
         return xr.Dataset(
             series_range(contrast, "difference_", "North minus south, standardised", "1"), {"year": years}
         )

@@ -13,18 +13,16 @@ from core.pseudoproxy.diagnostics import (
     PRESENT,
     amplitude,
     covered_events,
-    loess,
-    mean_over,
-    middle,
     peak_cooling,
     superposed_epochs,
 )
 from core.pseudoproxy.ensembles import check_effort, ensemble, seconds_needed
-from core.pseudoproxy.periods import within
 from core.pseudoproxy.scope import has_records, in_each_hemisphere
 from core.pseudoproxy.settings import Settings
 from core.results import analysis, number, variable
+from core.stats.averages import mean_over, middle, within
 from core.stats.skill import correlation
+from core.stats.smoothing import lowess
 
 OURS, PUBLISHED = "This reconstruction", "N-TREND, published"
 SHARED_YEARS = (1000, 1849)  # HadCM3's series ends here, so no later reference period serves all
@@ -47,7 +45,7 @@ def records(settings: Settings, files: Files) -> xr.Dataset:
         dates = sources.model_eruptions(FORCING_OF[name]) if name in FORCING_OF else sources.sigl_eruptions().index
         events = covered_events(pd.Index(dates).to_numpy(), years, np.isfinite(values))
         epochs = superposed_epochs(values, years, events, settings.detrend)
-        smooth = loess(values - np.nan_to_num(mean_over(values, reference)), settings.smoothing)
+        smooth = lowess(values - np.nan_to_num(mean_over(values, reference)), settings.smoothing)
         return xr.Dataset(
             {
                 "temperature": variable("year", smooth, "Northern temperature against 1000-1849", "K"),
@@ -64,9 +62,9 @@ def records(settings: Settings, files: Files) -> xr.Dataset:
     result = along("series", {name: describe(name, values) for name, values in series.items()})
     level, target = np.nan_to_num(mean_over(median, reference)), made.targets[0]
     shortfall = result.cooling.sel(series=list(FORCING_OF)).mean() - result.cooling.sel(series=OURS)
-    result.update(series_range(loess(made.members - level, settings.smoothing), "", OURS))
+    result.update(series_range(lowess(made.members - level, settings.smoothing), "", OURS))
     result = result.assign(
-        instrumental=variable("year", loess(target - level, settings.smoothing), "Instrumental record", "K"),
+        instrumental=variable("year", lowess(target - level, settings.smoothing), "Instrumental record", "K"),
         published_r=number(
             float(result.correlation.sel(series=PUBLISHED)), "r with N-TREND", "1", "With Wilson et al. (2016), yearly."
         ),

@@ -10,14 +10,14 @@ import xarray as xr
 from core.arrays import FloatArray
 from core.files import Files
 from core.pseudoproxy.bayesian import CONVERGED_BELOW
-from core.pseudoproxy.diagnostics import BOX, quantiles
+from core.pseudoproxy.diagnostics import BOX
 from core.pseudoproxy.ensembles import Ensemble, check_effort, ensemble, seconds_needed
 from core.pseudoproxy.experiments import EXPERIMENTS, SLOW_MEMBERS, SLOW_METHODS
 from core.pseudoproxy.methods import scores
-from core.pseudoproxy.periods import within
 from core.pseudoproxy.scope import has_model, has_records, in_each_hemisphere
 from core.pseudoproxy.settings import Settings
-from core.results import variable
+from core.results import attributes, variable
+from core.stats.averages import quantiles, within
 
 TRUTH, REAL = "Model truth", "Real proxies"
 HELP = {
@@ -134,4 +134,4 @@ def by_hemisphere(parts: Mapping[str, xr.Dataset]) -> xr.Dataset:
 
 
 def finish(result: xr.Dataset, table: str, notes: Iterable[str]) -> xr.Dataset:
-    return result.assign_attrs(table=table, notes="\n".join(dict.fromkeys(notes)))
+    return result.assign_attrs(attributes(table, notes))

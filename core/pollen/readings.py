@@ -1,0 +1,56 @@
+"""What was understood of each of the user's files, and how their taxa match."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from core.cache import storing_in
+from core.data.wording import counted, listed
+from core.errors import ClimLensError
+from core.files import Files
+from core.pollen import uploads
+from core.pollen.experiment import Experiment
+from core.pollen.settings import Settings
+from core.study import Reading
+
+
+def _fossil_readings(experiment: Experiment) -> list[Reading]:
+    taxa: tuple[str, ...] = ()
+    with suppress(ClimLensError):  # the training set may be still to come
+        taxa = experiment.training.taxa if experiment.at_hand else ()
+    found = [parsed.reading for parsed in uploads.parse_fossil(experiment.settings, experiment.files, taxa)]
+    if not taxa:
+        return found
+    matched = experiment.matched
+    matches = dict(zip(matched.original.taxa, matched.matches, strict=True))
+    for index, reading in enumerate(found):
+        own = {name: matches[name] for name in reading.roles if name in matches}
+        lost = [name for name, match in own.items() if not match.target]
+        renamed = {name: f"taxon, as {match.target}" for name, match in own.items() if match.target not in ("", name)}
+        found[index] = replace(
+            reading,
+            facts=[*reading.facts, f"{len(own) - len(lost)} of {len(own)} taxa match the training set"],
+            roles={**reading.roles, **renamed, **dict.fromkeys(lost, "taxon, unmatched")},
+            left_out=[*reading.left_out, *[f"{listed(lost)}: unmatched"] * bool(lost)],
+        )
+    share = f"Unmatched taxa make up {np.nanmean(matched.lost):.1%} of the fossil samples"
+    return [replace(found[0], facts=[*found[0].facts, share]), *found[1:]]
+
+
+def readings(settings: Settings, files: Files) -> list[Reading]:
+    found = []
+    with storing_in(files.store):
+        if "training" in files:
+            found.append(uploads.parse_training(settings, files).reading)
+        if "climate" in files:
+            found.append(uploads.read_climate(uploads.climate_grid(files), settings.variable)[2])
+        if "fossil" in files:
+            found += _fossil_readings(Experiment(settings.replace(data="yours"), files))
+        if "mapping" in files:
+            table, _, targets = uploads.mapping_pairs(files)
+            facts = [f"{counted(len(targets), 'name')}, {targets.count('')} of them to be left out"]
+            found.append(Reading(table.name, facts, left_out=table.left_out))
+        if "overlay" in files:
+            found.append(uploads.read_overlay(files)[1])
+    return found
