@@ -16,6 +16,7 @@ PARTS = [
     "larger",
     "commands",
     "page",
+    "tenfold",
     "classroom",
     "beyond_memory",
 ]

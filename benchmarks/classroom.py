@@ -15,7 +15,7 @@ import numpy as np
 import psutil
 
 from benchmarks.browser import Server, chromium, serving, settle
-from benchmarks.page import timed_move
+from benchmarks.hands import timed_move
 from benchmarks.student import Student
 from benchmarks.timing import Row, Timing
 from core.files import NO_FILES

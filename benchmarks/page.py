@@ -2,67 +2,37 @@
 
 import statistics
 import sys
-from collections.abc import Iterator
-from typing import Any
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import psutil
 from playwright.sync_api import Page
 
-from benchmarks.browser import SETTLED, Server, chromium, serving, settle
+from benchmarks.browser import Server, chromium, serving, settle
+from benchmarks.hands import controls_of, nudged, settle_or_cancel, shows, start_from, timed_move
 from benchmarks.timing import Row, Timing
 from dashboard.page.visit import TABS
 
-_MOVE = """([name, value]) => {
-  const field = document.querySelector(`#sidebar .field[data-name="${name}"]`)
-  const inputs = [...field.querySelectorAll("input, select")]
-  const form = field.dataset.form
-  inputs.forEach((input, i) => {
-    if (input.type == "checkbox") input.checked = form == "switch" ? value : value.includes(input.value)
-    else input.value = form == "span" ? value[i] : value
-  })
-  inputs[0].dispatchEvent(new Event(form == "slider" ? "input" : "change", {bubbles: true}))
-}"""
-_READ = """(name) => {
-  const field = document.querySelector(`#sidebar .field[data-name="${name}"]`)
-  const inputs = [...field.querySelectorAll("input, select")], [first] = inputs
-  const [low, high, step, now] = [first.min, first.max, first.step, first.value].map(Number)
-  const values = (first.options ? [...first.options] : inputs).map((one) => one.value)
-  const on = inputs.filter((input) => input.checked).map((input) => input.value)
-  const other = values.find((value) => !on.includes(value) && (!first.options || value != first.value))
-  const [start, end] = values.map(Number), nudged = now + step <= high ? now + step : now - step
-  return {
-    switch: {now: first.checked, near: !first.checked, ends: [true, false]},
-    switches: {now: on, near: other ? [...on, other] : on.slice(1), ends: [[], values]},
-    select: {now: first.value, near: other ?? first.value, ends: [values[0], values.at(-1)]},
-    slider: {now, near: nudged, ends: [low, high]},
-    number: {now, near: step || Number.isInteger(now) ? now + 1 : now * 1.5, ends: [low, high]},
-    span: {now: [start, end], near: [start + 1, end], ends: [[low, low], [low, high]]},
-    text: {now: first.value, near: first.value, ends: [""]},
-  }[field.dataset.form]
-}"""
-_TIMED_MOVE = f"""async (change) => {{
-  const start = performance.now(), frame = () => new Promise(requestAnimationFrame)
-  ;({_MOVE})(change)
-  do await frame(); while (!({SETTLED})())
-  return (performance.now() - start) / 1000
-}}"""
+PATIENCE_SECONDS = 10  # longer work is cancelled, and counted
+REPAINT_SECONDS = 0.25
 
 
-def move(page: Page, setting: str, value: Any) -> None:
-    page.evaluate(_MOVE, [setting, value])
-
-
-def timed_move(page: Page, setting: str, value: Any) -> float:
-    """Seconds from the change until the figures are repainted."""
-    return page.evaluate(_TIMED_MOVE, [setting, value])
-
-
-def extremes(page: Page, setting: str) -> list[Any]:
-    return page.evaluate(_READ, setting)["ends"]
+class Move(NamedTuple):
+    where: str
+    computed: float
+    cached: float
+    cpu: float
+    kilobytes: float
 
 
 def _server_cpu(server: Server) -> float:
     return sum(psutil.Process(server.process.pid).cpu_times()[:2])
+
+
+def _loopback_bytes() -> int:
+    """Both ways, compressed and with the packets' headers. Nothing else may be using loopback."""
+    return next(card.bytes_sent for name, card in psutil.net_io_counters(pernic=True).items() if name.startswith("lo"))
 
 
 def _first_figures(server: Server, browser: Any) -> Iterator[Row]:
@@ -81,57 +51,64 @@ def _first_figures(server: Server, browser: Any) -> Iterator[Row]:
         )
 
 
-def _reset(page: Page) -> None:
-    page.evaluate("document.getElementById('reset').click()")
-    settle(page, 600)
+def _time_one(server: Server, page: Page, where: str, setting: str, start: Mapping[str, Any]) -> Move | str:
+    """A control is nudged twice: first to be computed, then to be found in the cache. Or why it was not timed."""
+    start_from(page, start, PATIENCE_SECONDS)
+    if not shows(page, setting) or (value := nudged(page, setting)) is None:
+        return ""
+    computed = timed_move(page, setting, value, PATIENCE_SECONDS)
+    if computed >= PATIENCE_SECONDS:
+        settle_or_cancel(page, 0.2)
+        return f"took over {PATIENCE_SECONDS} s"
+    if page.locator("#problem, #placeholder, .notice:not(:has-text('to suit the data'))").count():
+        return "refused with a reason"
+    start_from(page, start, PATIENCE_SECONDS)
+    cpu, sent = _server_cpu(server), _loopback_bytes()
+    cached = timed_move(page, setting, value)
+    return Move(where, computed, cached, _server_cpu(server) - cpu, (_loopback_bytes() - sent) / 1000)
 
 
-def _controls(server: Server, page: Page, name: str, received: list[int]) -> Iterator[dict[str, Any]]:
-    """Each control is nudged from the paper's settings twice: first to be computed, then to be found in the cache."""
-    for view in TABS[name].views:
-        page.goto(f"{server.url}?tab={name}&view={view.name}")
-        settle(page, 600)
-        for setting in page.locator("#sidebar .field[data-name]").evaluate_all(
-            "(all) => all.map((one) => one.dataset.name)"
-        ):
-            if setting == "data" or not page.locator(f"#sidebar .field[data-name={setting}]").count():
+def every_control(server: Server, page: Page, name: str, start: Mapping[str, Any], title: str) -> Iterator[Row]:
+    """On a page that has the tab open. Each move is also printed to standard error."""
+    tab, moves, untimed = TABS[name], [], Counter()
+    settings = tab.study.settings(**start)
+    start = {"data": settings.data, **start}
+    for view in tab.views:
+        page.evaluate("(name) => document.querySelector(`#views [data-name='${name}']`).click()", view.name)
+        settle_or_cancel(page, 120)
+        start_from(page, start, 120)
+        opens = page.locator("figure").count() and not page.locator("#problem").count()
+        for setting, needed in controls_of(tab, view, settings):
+            if "data" in needed or (setting == "data" and settings.data == "yours"):
                 continue
-            values = page.evaluate(_READ, setting)
-            if values["near"] == values["now"]:
-                continue
-            fresh = timed_move(page, setting, values["near"])
-            _reset(page)
-            cpu, size = _server_cpu(server), sum(received)
-            cached = timed_move(page, setting, values["near"])
-            cost = {"cpu": _server_cpu(server) - cpu, "bytes": sum(received) - size}
-            _reset(page)
-            yield {"where": f"{view.title}, {setting}", "fresh": fresh, "cached": cached} | cost
+            where = f"{view.title}, {setting}"
+            found = _time_one(server, page, where, setting, start | needed) if opens else "refused with a reason"
+            print(title, where, found, sep="\t", file=sys.stderr, flush=True)
+            if isinstance(found, Move):
+                moves.append(found)
+            elif found:
+                untimed[found] += 1
+        start_from(page, start, 120)
+    _, computed, cached, cpu, kilobytes = zip(*moves, strict=True)
+    where = [move.where for move in moves]
+
+    def slowest(times: tuple[float, ...]) -> str:
+        return f"slowest {max(times):.2f} s ({where[times.index(max(times))]})"
+
+    work, median = f"{title}, median of {len(moves)} controls", statistics.median
+    late = sum(time > REPAINT_SECONDS for time in cached)
+    note = f"{late} past the goal, {slowest(cached)}; CPU at most {1000 * max(cpu):.0f} ms"
+    note += f"; {median(kilobytes):.0f} kB, at most {max(kilobytes):.0f}"
+    yield Row(f"Repaint, cached: {work}", Timing(median(cached), median(cpu)), REPAINT_SECONDS, note=note)
+    note = "; ".join([slowest(computed), *(f"{count} more {why}" for why, count in sorted(untimed.items()))])
+    yield Row(f"Repaint, computed: {work}", Timing(median(computed), float("nan")), note=note)
 
 
 def rows() -> Iterator[Row]:
     with serving("--warm") as server, chromium() as browser:
         yield from _first_figures(server, browser)
-        page, received = browser.new_page(viewport={"width": 1366, "height": 768}), []
-        page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: received.append(len(frame))))
+        page = browser.new_page(viewport={"width": 1366, "height": 768})
         for name, tab in TABS.items():
-            moves = []
-            for one in _controls(server, page, name, received):
-                moves.append(one)
-                print(name, one, file=sys.stderr, flush=True)
-
-            def middle(key: str, moves: list[dict[str, Any]] = moves) -> float:
-                return statistics.median(one[key] for one in moves)
-
-            def worst(key: str, moves: list[dict[str, Any]] = moves) -> str:
-                one = max(moves, key=lambda one: one[key])
-                return f"slowest {one[key]:.2f} s ({one['where']})"
-
-            sizes = f"{middle('bytes') / 1000:.0f} kB (largest {max(one['bytes'] for one in moves) / 1000:.0f})"
-            work = f"{tab.title}, median of {len(moves)} controls in all views"
-            yield Row(
-                f"Repaint, cached: {work}",
-                Timing(middle("cached"), middle("cpu")),
-                0.25,
-                note=f"{sizes}; {worst('cached')}",
-            )
-            yield Row(f"Repaint, computed: {work}", Timing(middle("fresh"), float("nan")), note=worst("fresh"))
+            page.goto(f"{server.url}?tab={name}")
+            settle(page)
+            yield from every_control(server, page, name, {}, tab.title)

@@ -46,7 +46,9 @@ class Student:
         )
         token = re.search(r'"token":\s*"([^"]+)"', page)[1]
         request = HTTPRequest(f"ws{self.url[4:]}/ws", headers={"Origin": urljoin(self.url, "/")[:-1]})
-        self._socket = await websocket_connect(request, subprotocols=["bokeh", token], max_message_size=2**28)
+        self._socket = await websocket_connect(
+            request, subprotocols=["bokeh", token], max_message_size=2**28, compression_options={}
+        )
         self._ids, self._news = itertools.count(), asyncio.Event()
         await self._read()
         self._write("PULL-DOC-REQ", {})

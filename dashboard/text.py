@@ -22,6 +22,10 @@ def unit_text(units: str) -> str:
     return re.sub(r"\w+", lambda word: _UNITS.get(word[0], word[0]), per)
 
 
+def with_units(name: str, units: str) -> str:
+    return f"{name} ({unit_text(units)})" if unit_text(units) else name
+
+
 def value_text(value: Any, signed: bool = False) -> str:
     """Three significant figures, with whole numbers and text left as they are.
 

@@ -1,13 +1,14 @@
 """What a tab declares. The page, its widgets, links, downloads and threads are all built from this."""
 
 import importlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import xarray as xr
 
 from core.results import Analysis
+from core.settings import Settings
 from core.study import Study
 from dashboard.plots.chart import Figure
 
@@ -28,7 +29,10 @@ class View:
     analysis: Analysis
     draw: Callable[[xr.Dataset, Any], Sheet]  # from the result and the settings; quick, and free of science
     controls: Sequence[str]  # the five or so settings that matter here
-    unused: Sequence[str] = ()  # settings, or whole groups, that have no effect here and are hidden
+    # A control that would do nothing is hidden. These three name settings, or whole groups.
+    also: Sequence[str] = ()  # those of the tab's occasional ones that are used here too
+    unused: Sequence[str] = ()  # those of the rest that are not
+    only_if: Mapping[str, Callable[[Any], bool]] = field(default_factory=dict)  # of the settings
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,15 @@ class Tab:
     title: str
     question: str
     views: Sequence[View]
+    occasional: Sequence[str]  # settings, or whole groups, that only the views that name them use
     player: str = ""  # a slider that gets a play button
+
+    def uses(self, view: View, settings: Settings, name: str) -> bool:
+        """Whether the setting's control can change what the view now shows."""
+        names = {name, settings.control(name).group}
+        hidden = {*self.occasional} - {*view.controls, *view.also} | {*view.unused}
+        hidden |= {other for other, holds in view.only_if.items() if not holds(settings)}
+        return settings.applies(name) and not names & hidden
 
 
 def load_tab(study: str) -> Tab:

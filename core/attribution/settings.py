@@ -74,7 +74,7 @@ class Settings(base.Settings):
     scale: Names | None = setting(
         None,
         "Scale",
-        "Inputs whose changes are multiplied by the factor, unless they are fixed. Automatic: the first that is not.",
+        "Inputs whose changes are multiplied by the factor below, once it is not 1. Automatic: the first not fixed.",
         group=WHAT_IF,
     )
     factor: float = setting(

@@ -73,12 +73,15 @@ def read_values(storage: Storage, steps: slice, rows: slice) -> FloatArray:
     """(step, cell) as stored, with NaN where masked."""
     with opened(storage.file) as dataset:
         variable = dataset.variables[storage.variable]
+        if isinstance(variable.chunking(), list):  # the cache would read whole chunks, though none is asked for twice
+            variable.set_var_chunk_cache(size=0)
         where = {storage.time: steps, storage.space[0]: rows, **storage.fixed}
         axes = [name for name in variable.dimensions if name not in storage.fixed]
         data = variable[tuple(where.get(name, slice(None)) for name in variable.dimensions)]
     values = np.moveaxis(as_floats(data, storage.dtype), axes.index(storage.time), 0)
     values = values.reshape(len(values), -1)
-    values[np.abs(values) >= UNDECLARED_FILL_FROM] = np.nan
+    if not -UNDECLARED_FILL_FROM < values.min() <= values.max() < UNDECLARED_FILL_FROM:
+        values[np.abs(values) >= UNDECLARED_FILL_FROM] = np.nan
     return values
 
 
@@ -98,11 +101,13 @@ def reduce_chunk(chunk: Chunk) -> FloatArray:
 
 
 def plan_bands(storage: Storage, cells: IntArray) -> list[Band]:
-    """Rows that hold none of `cells` are in no band, and are never read."""
-    rows = storage.band_rows
-    band_of, within = np.divmod(cells, rows * storage.row_cells)
-    columns = {band: np.flatnonzero(band_of == band) for band in np.unique(band_of).tolist()}
-    return [Band(slice(band * rows, (band + 1) * rows), within[mine], mine) for band, mine in columns.items()]
+    """A band reaches only from its first wanted row to its last, and the rest are never read."""
+    row, bands = cells // storage.row_cells, []
+    for band in np.unique(row // storage.band_rows):
+        mine = np.flatnonzero(row // storage.band_rows == band)
+        first, last = int(row[mine].min()), int(row[mine].max())
+        bands.append(Band(slice(first, last + 1), cells[mine] - first * storage.row_cells, mine))
+    return bands
 
 
 def plan_chunks(

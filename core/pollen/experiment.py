@@ -8,6 +8,7 @@ import numpy as np
 from core.arrays import BoolArray, FloatArray
 from core.cache import stage
 from core.data.catalogue import catalogue
+from core.data.limits import is_upload
 from core.data.tables import name_key
 from core.data.wording import listed
 from core.errors import InputError, MissingData, SettingError
@@ -18,6 +19,7 @@ from core.pollen.climate import ALPHA_LIMIT, VARIABLES, Quantity
 from core.pollen.fitting import MAX_BINS
 from core.pollen.likeness import analogue_mean, closest
 from core.pollen.millennia import Sites
+from core.pollen.resampling import MOST_SITE_FITS, Scheme, choose_scheme
 from core.pollen.settings import Settings
 from core.pollen.taxa import UNMATCHED, Match, Matched, by_key, match_names, regroup
 from core.pollen.transfer import USUAL_FREQUENCY, Recipe, estimate
@@ -183,6 +185,17 @@ class Experiment:
                 "bin_width", f"for {self.variable} it must be from {narrowest:g} to {widest:g}, not {width:g}."
             )
         return Recipe(self.variable, method, components, width, self.settings.frequency or USUAL_FREQUENCY[method])
+
+    @cached_property
+    def scheme(self) -> Scheme:
+        scheme = choose_scheme(self.settings, self.training)
+        if scheme.name != "k-fold" and len(self.training) > MOST_SITE_FITS and is_upload(self.files.one("training")):
+            raise SettingError(
+                "scheme",
+                f"a fit for each of {len(self.training):,} samples is too much for a shared server, which allows "
+                f"{MOST_SITE_FITS:,}. Choose random folds, or use the command line.",
+            )
+        return scheme
 
     @cached_property
     def matched(self) -> Matched:

@@ -20,6 +20,7 @@ from core.stats.skill import correlation, fit_line
 from core.stats.sphere import EARTH_RADIUS_KM, unit_vectors
 
 ROWS_A_BATCH = 80_000  # fits times training samples: about 50 ms
+MOST_SITE_FITS = 15_000  # the work grows as the square: about a minute here, and half an hour at 65,000
 
 
 class Scheme(NamedTuple):
@@ -33,7 +34,8 @@ class Scheme(NamedTuple):
 
 
 def choose_scheme(settings: Settings, training: Assemblages) -> Scheme:
-    name = settings.scheme or ("leave-out" if training.located else "leave-one-out")
+    by_site = "leave-out" if training.located else "leave-one-out"
+    name = settings.scheme or (by_site if len(training) <= MOST_SITE_FITS else "k-fold")
     if name == "k-fold":
         return Scheme(name, folds=settings.folds, seed=settings.seed)
     if name == "leave-out" and not training.located:

@@ -116,7 +116,7 @@ class Settings(base.Settings):
         None,
         "Scheme",
         "What is withheld with each test site. Automatically, the sites close in both space and climate, or the "
-        "site alone if there are no coordinates.",
+        "site alone if there are no coordinates. Over 15,000 sites take random folds.",
         choices=SCHEMES,
         group=VALIDATION,
     )

@@ -7,13 +7,14 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from core.arrays import BoolArray, IntArray
+from core.arrays import BoolArray, FloatArray, IntArray
 from core.cache import stage
 from core.data.fields import Run, read_runs
 from core.data.wording import listed, spans
 from core.errors import InputError
 from core.files import Files
 from core.pool import batches_of
+from core.stats.averages import weighted_mean
 
 VALUES_AT_A_TIME = 10_000_000
 MOST_RUNS = 100
@@ -62,18 +63,17 @@ class Simulation:
         """The mean over those of `cells` that have values, and which cells always do."""
         area, whole, means = self.parts[0].area[cells], np.ones(len(cells), bool), []
 
-        def add(block: pd.DataFrame) -> None:
-            present = block.notna()
-            whole[~present.all().to_numpy()] = False
-            means.append((block.fillna(0) @ area / (present @ area)).to_frame())
+        def add(values: FloatArray, years: IntArray) -> None:
+            whole[np.isnan(values).any(axis=0)] = False
+            means.append(pd.DataFrame(weighted_mean(values, area), years))
 
         for part in self.parts:
             years = np.arange(part.years[0] - 1, part.years[-1] + 1)
             for batch in batches_of(max(2, VALUES_AT_A_TIME // len(cells)), len(years)):
                 block = part.annual(first_month, cells, years[batch])
-                add(pd.DataFrame(block.values, block.year.values))
+                add(block.values, block.year.values)
         for seam in self._seams(cells, first_month):
-            add(seam)
+            add(seam.to_numpy(), seam.index.to_numpy())
         return _joined(means)[0], whole
 
 

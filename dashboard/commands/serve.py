@@ -28,6 +28,7 @@ def main(parser: ArgumentParser, arguments: list[str]) -> None:
     where = [f"--address={given.address}", f"--port={given.port}", *origins]
     login = APP.parent / "page" / "templates" / "login.html"
     defaults = ["--liveness", "--check-unused-sessions=2000", f"--basic-login-template={login}"]
+    defaults.append("--websocket-compression-level=1")  # a class shares one wireless network
     sys.argv = ["panel", "serve", str(APP), *where, *defaults, *for_panel]
     panel_main()
 

@@ -48,11 +48,7 @@ def widget(desk: Desk, name: str) -> Widget:
 def sidebar(desk: Desk) -> tuple[list[Widget], dict[str, list[Widget]]]:
     """The controls that matter in this view, and the folded groups of the rest."""
     view, settings = desk.view or desk.tab.views[0], desk.settings
-    live = [
-        name
-        for name in type(settings).model_fields
-        if settings.applies(name) and name not in view.unused and settings.control(name).group not in view.unused
-    ]
+    live = [name for name, _ in settings if desk.tab.uses(view, settings, name)]
     leading = [name for name in dict.fromkeys(["data", *view.controls]) if name in live]
     groups: dict[str, list[Widget]] = {}
     for name in live:

@@ -23,6 +23,7 @@ from dashboard.page.visit import LESSONS, TABS, Visit
 from dashboard.plots.chart import DASH_PIXELS
 from dashboard.plots.colours import INK
 from dashboard.plots.geometry import legend
+from dashboard.plots.payload import is_thinned
 from dashboard.text import unit_text, value_text
 
 MAX_TABLE_ROWS = 300
@@ -97,6 +98,7 @@ _templates.filters |= {
     "shown": value_text,
     "unit": unit_text,
     "compact": lambda number: "" if number is None else f"{number:.8g}",
+    "thinned": is_thinned,
     "kind": lambda thing: type(thing).__name__,
     "css_colour": lambda colour: "var(--ink)" if colour == INK else colour,
 }

@@ -70,6 +70,7 @@ class Rects:
     alpha: float = 0.9
     values: Values = None
     hover: Mapping[str, Values] = field(default_factory=dict)
+    colours: Sequence[str] = ()  # one for each, in place of `colour`; the browser pays by the layer
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,10 @@ class Rule:
     colour: str = GREY
     width: float = 1
     dash: Dash = "dashed"
+
+    def __post_init__(self) -> None:
+        if (self.x is None) == (self.y is None):
+            raise TypeError("A rule takes either x or y.")
 
 
 @dataclass(frozen=True)

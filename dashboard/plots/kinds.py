@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from dashboard.plots.chart import Axis, Chart, Layer, Line, Rects, Text, Values
-from dashboard.plots.colours import BLUE, INK, Scale
+from dashboard.plots.chart import Axis, Chart, Layer, Line, Points, Rects, Text, Values
+from dashboard.plots.colours import BLUE, GREY, INK, Scale
 
 YEAR = Axis("Year")
 
@@ -15,6 +15,27 @@ def categories(names: Sequence[Any], label: str = "", reverse: bool = False) -> 
     """An axis with the names at 0, 1, 2 and so on. Long names belong on a reversed y axis."""
     limits = (-0.5, len(names) - 0.5)
     return Axis(label, limits[::-1] if reverse else limits, {at: str(name) for at, name in enumerate(names)})
+
+
+def span(values: Values, margin: float = 0.05) -> tuple[float, float] | None:
+    """Limits around all the values, so that an axis holds still while only some are shown."""
+    known = np.asarray(values, float)[np.isfinite(np.asarray(values, float))]
+    if not known.size or np.ptp(known) == 0:
+        return None
+    return float(known.min() - margin * np.ptp(known)), float(known.max() + margin * np.ptp(known))
+
+
+def cloud(
+    x: Values, y: Values, name: str = "", colour: str = BLUE, hover: Mapping[str, Values] | None = None
+) -> Points:
+    """Points that stay legible by the thousand."""
+    many = len(x) > 1000
+    return Points(x, y, name, colour, size=2.5 if many else 4.5, alpha=0.35 if many else 0.6, hover=hover or {})
+
+
+def one_to_one(values: Values) -> Line:
+    ends = span(values, 0) or (np.nan, np.nan)
+    return Line(ends, ends, "1:1", INK, 1.3, "dashed")
 
 
 def whiskers(at: Values, low: Values, high: Values, horizontal: bool = False, **style: Any) -> Line:
@@ -31,19 +52,16 @@ def bars(at: Values, length: Values, thickness: float = 0.7, horizontal: bool = 
     return Rects(0, length, *sides, **style) if horizontal else Rects(*sides, 0, length, **style)
 
 
-def boxes(
-    at: Values, quantiles: Values, colour: str = BLUE, label: str = "", thickness: float = 0.6, horizontal: bool = False
-) -> list[Layer]:
-    """Box plots, from a row of the 5, 25, 50, 75 and 95% quantiles for each."""
-    at = np.atleast_1d(np.asarray(at, float))
-    lowest, lower, median, upper, highest = np.atleast_2d(np.asarray(quantiles, float)).T
+def boxes(quantiles: Values, colours: Sequence[str], thickness: float = 0.6) -> list[Layer]:
+    """Box plots at heights 0, 1, 2 and so on, from a row of the 5, 25, 50, 75 and 95% quantiles for each."""
+    at = np.arange(len(colours))
+    lowest, lower, median, upper, highest = np.asarray(quantiles, float).T
     sides = at - thickness / 2, at + thickness / 2
     hover = {"5%": lowest, "25%": lower, "Median": median, "75%": upper, "95%": highest}
-    edges = (lower, upper, *sides) if horizontal else (*sides, lower, upper)
     return [
-        whiskers(at, lowest, highest, horizontal, colour=colour),
-        Rects(*edges, label=label, colour=colour, alpha=0.75, hover=hover),
-        whiskers(median, *sides, not horizontal, colour=INK, width=2),
+        whiskers(np.r_[at, at], np.r_[lowest, upper], np.r_[lower, highest], horizontal=True, colour=GREY),
+        Rects(lower, upper, *sides, alpha=0.75, hover=hover, colours=colours),
+        whiskers(median, *sides, colour=INK, width=2),
     ]
 
 

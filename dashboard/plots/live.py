@@ -13,7 +13,8 @@ from bokeh.models.renderers.glyph_renderer import GlyphRenderer
 
 from dashboard.plots.chart import DASH_PIXELS, Axis, Band, Chart, Field, Layer, Line, Points, Rects, Rule, Text
 from dashboard.plots.colours import INK
-from dashboard.plots.geometry import Limits, columns, crowded, limits
+from dashboard.plots.geometry import Limits, crowded, limits
+from dashboard.plots.payload import payload
 
 FONT = "Inter, system-ui, sans-serif"
 THEMES = {
@@ -21,6 +22,7 @@ THEMES = {
     True: {"ink": "#f0f3f7", "text": "#b4bfcd", "grid": "#283240", "axis": "#586576", "blank": "#3a4555"},
 }
 _PIXELS = {"full": 930, "wide": 590, "half": 420, "narrow": 250}  # inside the axes, on a 1366-pixel screen
+_COLOURING = {"values", "colours"}
 _HOVER = (Path(__file__).parent / "hover.js").read_text(encoding="utf-8")
 _TOOLTIP = f'<div style="white-space: pre-line; font: 12px/1.4 {FONT}; color: #16202c">$index{{custom}}</div>'
 _TOOLBAR = ":host { background: none !important; pointer-events: none } :host > * { pointer-events: auto }"
@@ -48,35 +50,6 @@ def _glyph_type(layer: Layer) -> Any:
         return models.HSpan if layer.x is None else models.VSpan
     kinds = {Line: models.Line, Band: models.Patch, Points: models.Scatter, Rects: models.Quad, Text: models.Text}
     return kinds.get(type(layer), models.Image)
-
-
-def _data(layer: Layer) -> dict[str, Any]:
-    data: dict[str, Any] = {name: column.astype("float32") for name, column in columns(layer).items()}
-    match layer:
-        case Band():
-            return _outline(**data)
-        case Text():
-            data["text"] = list(map(str, layer.text))
-        case Field():
-            return {"values": [data["values"]], "pixels": [layer.pixels], "names": [list(map(str, layer.names))]}
-        case Points() | Rects():
-            length = len(next(iter(data.values())))
-            for index, given in enumerate(layer.hover.values()):
-                column = np.broadcast_to(np.asarray(given).ravel(), length)
-                data[f"hover{index}"] = (
-                    column.astype("float32") if column.dtype.kind in "fiu" else list(map(str, column))
-                )
-    return data
-
-
-def _outline(x: np.ndarray, y_low: np.ndarray, y_high: np.ndarray) -> dict[str, np.ndarray]:
-    """A closed shape for each unbroken stretch of a band."""
-    known = np.flatnonzero(np.isfinite(x + y_low + y_high))
-    stretches, gap = np.split(known, np.flatnonzero(np.diff(known) > 1) + 1), np.full(1, np.nan, "float32")
-    return {
-        "x": np.concatenate([part for at in stretches for part in (x[at], x[at[::-1]], gap)]),
-        "y": np.concatenate([part for at in stretches for part in (y_low[at], y_high[at[::-1]], gap)]),
-    }
 
 
 def _same(old: Any, new: Any) -> bool:
@@ -200,12 +173,14 @@ class LivePlot:
         )
 
     def _show_layer(self, layer: Layer, chart: Chart, spare: list[Any], theme: dict[str, str]) -> Any:
-        glyph_type, data, style = _glyph_type(layer), _data(layer), self._style(layer, theme)
+        glyph_type, data, style = _glyph_type(layer), payload(layer), self._style(layer, theme)
+        if colours := getattr(layer, "colours", ()):
+            data["colours"] = [theme["ink"] if colour == INK else colour for colour in colours]
         label = getattr(layer, "label", "")
         axes = [axis.label if axis else "" for axis in (chart.x, chart.y)]
         tags = [label, list(getattr(layer, "hover", ())), *axes, chart.scale.label if chart.scale else ""]
         # The browser applies new data and a new style in turn, and each must make sense with the other's last state.
-        alike = (old for old in spare if ("values" in old.data_source.data) == ("values" in data))
+        alike = (old for old in spare if old.data_source.data.keys() & _COLOURING == data.keys() & _COLOURING)
         renderer = next((old for old in alike if type(old.glyph) is glyph_type), None)
         if renderer is None:
             if isinstance(layer, Field):
@@ -250,6 +225,7 @@ class LivePlot:
                 }
             case Rects():
                 edges = {"left": "x_low", "right": "x_high", "bottom": "y_low", "top": "y_high"}
+                fill = field("colours") if layer.colours else fill
                 return edges | {"fill_color": fill, "fill_alpha": layer.alpha, "line_color": None}
         font = {"text_font": value(FONT), "text_font_size": "12px", "text_baseline": "middle"}
         return font | {"text_color": colour, "text_align": layer.align}

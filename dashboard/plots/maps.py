@@ -133,6 +133,16 @@ def _pixel_cells(cells: Cells, box: Box | None) -> IntArray:
     return cells.at(*projection(box).pixel_positions).astype(np.min_scalar_type(len(cells)))
 
 
+def box_around(lon: Values, lat: Values, aspect: float = 1.2) -> Box:
+    """A box around the places, widened or heightened to the shape wanted."""
+    (west, east), (south, north) = ((np.nanmin(degrees) - 0.7, np.nanmax(degrees) + 0.7) for degrees in (lon, lat))
+    squeeze = max(np.cos(np.radians((south + north) / 2)), 0.2)
+    height = max(north - south, (east - west) * squeeze / aspect, 5)
+    across, up = (height * aspect / squeeze - (east - west)) / 2, (height - (north - south)) / 2
+    edges = np.clip([west - across, east + across, south - up, north + up], [-180, -180, -90, -90], [180, 180, 90, 90])
+    return tuple(edges.round(1).tolist())
+
+
 def site_map(
     title: str,
     layers: Sequence[Layer],

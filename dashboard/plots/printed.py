@@ -30,8 +30,8 @@ def _plain(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def _colour(layer: Any) -> str:
-    return "black" if layer.colour == INK else layer.colour
+def _colour(colour: str) -> str:
+    return "black" if colour == INK else colour
 
 
 def _dashes(layer: Line | Rule) -> Any:
@@ -48,7 +48,7 @@ def _element(layer: Layer, chart: Chart) -> hv.Element:
         left, right, bottom, top = layer.extent
         picture = np.append(data["values"], np.nan)[layer.pixels]
         return hv.Image(picture[::-1], bounds=(left, bottom, right, top)).opts(**scale, backend="matplotlib")
-    style: dict[str, Any] = {"color": _colour(layer)}
+    style: dict[str, Any] = {"color": _colour(layer.colour)}
     match layer:
         case Line() | Rule():
             element = hv.Curve(data, "x", "y") if len(data) == 2 else (hv.VLines if "x" in data else hv.HLines)(data)
@@ -62,10 +62,11 @@ def _element(layer: Layer, chart: Chart) -> hv.Element:
             if scale:
                 style |= scale | {"color": "values", "edgecolors": "#555555", "linewidth": 0.3}
             elif layer.hollow and layer.marker != "x":
-                style |= {"color": "none", "edgecolors": _colour(layer)}
+                style |= {"color": "none", "edgecolors": _colour(layer.colour)}
         case Rects():
             element = hv.Rectangles(data, ["x_low", "y_low", "x_high", "y_high"], ["values"] if scale else [])
-            style = {"linewidth": 0} | (scale | {"color": "values"} if scale else {"facecolor": _colour(layer)})
+            faces = [_colour(colour) for colour in layer.colours or [layer.colour]]
+            style = {"linewidth": 0} | (scale | {"color": "values"} if scale else {"facecolor": faces})
         case _:
             element = hv.Labels(data | {"text": [_plain(str(text)) for text in layer.text]}, ["x", "y"], "text")
             style |= {"horizontalalignment": layer.align, "size": 8}
@@ -73,7 +74,7 @@ def _element(layer: Layer, chart: Chart) -> hv.Element:
 
 
 def _legend_key(layer: Any) -> Any:
-    colour, label = GREY if getattr(layer, "values", None) is not None else _colour(layer), _plain(layer.label)
+    colour, label = GREY if getattr(layer, "values", None) is not None else _colour(layer.colour), _plain(layer.label)
     if isinstance(layer, Line | Rule):
         return Line2D([], [], color=colour, linestyle=_dashes(layer), linewidth=max(1, layer.width * 0.7), label=label)
     if isinstance(layer, Points):

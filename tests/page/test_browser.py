@@ -8,13 +8,15 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks import hands
 from benchmarks.browser import PLOTTED, serving, settle
-from benchmarks.page import extremes, move
+from benchmarks.hands import extremes, move
 from dashboard.page.answers import answer
 from dashboard.page.desk import Desk
 from dashboard.page.visit import LESSONS, TABS
 
 pytestmark = pytest.mark.browser
+PATIENCE_SECONDS = 2.5  # the far end of some controls is a minute's work, of which it is enough to see the start
 every_tab = pytest.mark.parametrize("name", TABS)
 both_servers = pytest.mark.parametrize(
     "server", ["built_in_server", pytest.param("real_server", marks=pytest.mark.downloads)], indirect=True
@@ -44,8 +46,7 @@ def download(page, name):
 
 def upload(page, selector, files):
     payload = [{"name": name, "mimeType": "text/plain", "buffer": content} for name, content in files.items()]
-    page.locator(selector).set_input_files(payload)
-    page.wait_for_function("!document.documentElement.dataset.uploading")
+    hands.upload(page, selector, payload)
     settle(page)
 
 
@@ -89,37 +90,22 @@ def test_every_view_draws_on_real_data(name, real_server, visit):
 @every_tab
 def test_every_view_opens_and_every_control_reaches_both_ends(name, built_in_server, visit):
     """A control is moved in the first view that leads with it, or else in the first that has it at all."""
-    page, moved, tab = visit(built_in_server, f"tab={name}"), set(), TABS[name]
+    page, moved, tab = visit(built_in_server, f"tab={name}&view=files"), set(), TABS[name]
+    for slot in tab.study.inputs:  # some controls appear only with the user's files
+        upload(page, f"input[data-slot={slot.name}]", slot.example())
     leading = {setting for view in tab.views for setting in view.controls}
     for view in tab.views:
         press(page, view.title, "link")
-        page.evaluate("document.querySelectorAll('details').forEach((fold) => fold.open = true)")
-        shown = page.locator("#sidebar .field[data-name]").evaluate_all("(all) => all.map((one) => one.dataset.name)")
-        for setting in shown:
-            if setting not in {*moved, "data"} and (setting in view.controls or setting not in leading):
+        for setting, needed in hands.controls_of(tab, view, tab.study.settings(**tab.study.built_in)):
+            if setting not in moved and (setting in view.controls or setting not in leading):
                 moved.add(setting)
+                hands.start_from(page, tab.study.built_in | needed, PATIENCE_SECONDS)
                 for value in extremes(page, setting):
                     move(page, setting, value)
-                    settle_or_cancel(page)
+                    hands.settle_or_cancel(page, PATIENCE_SECONDS)
                     expect(page.get_by_text("fault in ClimLens")).to_have_count(0)
-                move_back(page, tab)
-    assert len(moved) > len(tab.study.settings.model_fields) / 2
-
-
-def settle_or_cancel(page):
-    """The far end of some controls is a minute's work, of which it is enough to see the start."""
-    try:
-        settle(page, 2.5)
-    except Exception:
-        page.evaluate("document.querySelector('[data-do=cancel]')?.click()")
-        settle(page)
-
-
-def move_back(page, tab):
-    for setting, value in tab.study.built_in.items():
-        if page.locator(f"#sidebar [data-name={setting}] :is(input, select)").count():
-            move(page, setting, value)
-    press(page, "Return to the paper's settings")
+        hands.start_from(page, tab.study.built_in, PATIENCE_SECONDS)
+    assert moved == tab.study.settings.model_fields.keys()
 
 
 def test_a_setting_that_cannot_work_is_named_and_the_last_result_stays(built_in_server, visit):

@@ -257,3 +257,15 @@ def test_a_neotoma_download(samples):
     assert (mapping["Alnus glutinosa-type"], mapping["Alnus viridis"]) == ("Alnus", "Alnus alnobetula")
     assert not {"Sporormiella", "Sample quantity", "Unknown", "Rumex palustris group", "Depth"} & set(mapping.index)
     assert pollen.run(pollen.Settings(age_column="Finsinger et al. (2006)"), own).age[0] == -51
+
+
+def test_a_very_large_training_set_is_not_refitted_for_every_site(monkeypatch, tmp_path):
+    for module in ("resampling", "experiment"):
+        monkeypatch.setattr(f"core.pollen.{module}.MOST_SITE_FITS", len(MODERN) - 1)
+    automatic = pollen.validation(SETTINGS, files())
+    assert automatic.fits == SETTINGS.folds and "random folds" in automatic.notes
+    with pytest.raises(SettingError, match="shared server"):
+        pollen.validation(SETTINGS.replace(scheme="leave-one-out"), files())
+    MODERN.join(PH).to_csv(tmp_path / "modern.csv")
+    by_path = pollen.validation(SETTINGS.replace(scheme="leave-one-out"), Files(training=tmp_path / "modern.csv"))
+    assert by_path.fits == len(MODERN)

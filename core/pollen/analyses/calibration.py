@@ -4,10 +4,9 @@ import numpy as np
 import xarray as xr
 
 from core.files import Files
-from core.pollen.analyses.parts import finish, sample_coordinates
+from core.pollen.analyses.parts import finish, sample_coordinates, scheme_notes
 from core.pollen.experiment import Experiment
 from core.pollen.resampling import (
-    choose_scheme,
     cross_validate,
     cross_validate_analogues,
     last_significant,
@@ -80,7 +79,7 @@ def validation(settings: Settings, files: Files) -> xr.Dataset:
         experiment.recipe,
         experiment.quantity().units,
     )
-    scheme = choose_scheme(settings, training)
+    scheme = experiment.scheme
     folds = cross_validate(training, recipe, scheme)
     predicted = folds.predicted.values[np.isfinite(folds.predicted.values).sum(axis=1) >= 3]
     rows, chosen = [performance(values, observed) for values in predicted], recipe.components - 1
@@ -130,7 +129,9 @@ def validation(settings: Settings, files: Files) -> xr.Dataset:
     }
     missed = int(np.isnan(predicted[chosen]).sum())
     notes = [f"{missed} samples could not be predicted while withheld, and are not in the statistics."] * bool(missed)
-    return finish(experiment, variables, coordinates, table, False, notes).assign_attrs(scheme=SCHEMES[scheme.name])
+    return finish(experiment, variables, coordinates, table, False, [*notes, *scheme_notes(experiment)]).assign_attrs(
+        scheme=SCHEMES[scheme.name]
+    )
 
 
 def _mapping(experiment: Experiment) -> tuple[dict[str, xr.Variable], dict[str, xr.Variable]]:

@@ -11,6 +11,7 @@ from core.errors import InputError
 from core.pollen.assemblages import Assemblages
 from core.pollen.experiment import Experiment
 from core.pollen.millennia import AGES
+from core.pollen.resampling import MOST_SITE_FITS
 from core.pollen.transfer import METHODS
 from core.results import attributes, flag, text, variable
 
@@ -64,6 +65,15 @@ def require_anomalies(experiment: Experiment, located: bool = False) -> None:
         )
     if located and not np.isfinite(experiment.sites.positions(experiment.settings.against, "all")).any():
         raise InputError(f"This needs the cores' {experiment.settings.against}, as a column of the fossil table.")
+
+
+def scheme_notes(experiment: Experiment) -> list[str]:
+    if experiment.scheme.name != "k-fold" or experiment.settings.scheme:
+        return []
+    return [
+        f"With over {MOST_SITE_FITS:,} training samples, cross-validation uses random folds. They do not withhold a "
+        "site's neighbours, so its errors may be too small."
+    ]
 
 
 def finish(

@@ -6,10 +6,10 @@ import xarray as xr
 from core.arrays import FloatArray
 from core.files import Files
 from core.jobs import preview
-from core.pollen.analyses.parts import finish, sample_coordinates, sample_flags, site_coordinates
+from core.pollen.analyses.parts import finish, sample_coordinates, sample_flags, scheme_notes, site_coordinates
 from core.pollen.experiment import Experiment
 from core.pollen.likeness import closest
-from core.pollen.resampling import bootstrap, choose_scheme, cross_validate
+from core.pollen.resampling import bootstrap, cross_validate
 from core.pollen.settings import Settings
 from core.results import analysis, count, flag, number, text, variable
 from core.stats.averages import mean_over, middle
@@ -20,9 +20,7 @@ DIAGRAM_TAXA = 10
 
 def _error_parts(experiment: Experiment) -> tuple[FloatArray, float]:
     settings, training, recipe = experiment.settings, experiment.training, experiment.recipe
-    predicted = cross_validate(training, recipe, choose_scheme(settings, training)).predicted.values[
-        recipe.components - 1
-    ]
+    predicted = cross_validate(training, recipe, experiment.scheme).predicted.values[recipe.components - 1]
     spread = bootstrap(training, recipe, experiment.fossil, settings.draws, settings.seed).spread.values
     return spread, float(rmse(predicted, experiment.observed))
 
@@ -66,7 +64,13 @@ def errors(settings: Settings, files: Files) -> xr.Dataset:
     experiment = Experiment(settings, files)
     rows = np.arange(len(experiment.fossil))
     variables = _estimates(experiment, *_error_parts(experiment), rows)
-    return finish(experiment, variables, sample_coordinates(experiment.fossil, "core", "depth", "age"), _TABLE)
+    return finish(
+        experiment,
+        variables,
+        sample_coordinates(experiment.fossil, "core", "depth", "age"),
+        _TABLE,
+        notes=scheme_notes(experiment),
+    )
 
 
 @analysis
@@ -85,7 +89,13 @@ def one_core(settings: Settings, files: Files) -> xr.Dataset:
     coordinates["taxon"] = text("taxon", np.array(original.taxa)[common], "Taxon")
 
     def result(spread: FloatArray, rmsep: float) -> xr.Dataset:
-        found = finish(experiment, _estimates(experiment, spread, rmsep, rows) | diagram, coordinates, _TABLE)
+        found = finish(
+            experiment,
+            _estimates(experiment, spread, rmsep, rows) | diagram,
+            coordinates,
+            _TABLE,
+            notes=scheme_notes(experiment),
+        )
         return found.assign_attrs(core=experiment.cores[core], core_site=str(original["site"][rows[0]]))
 
     preview(lambda: result(np.full(len(original), np.nan), np.nan))  # the errors can take many seconds

@@ -1,13 +1,16 @@
 """The attribution tab."""
 
 from core import attribution as study
-from core.attribution.settings import SECOND_STAGE, WHAT_IF
+from core.attribution.settings import WHAT_IF
 from dashboard.tabs.attribution import causes, comparisons, scrutiny, what_if
 from dashboard.views import Tab, View
 
 _SOURCES = ("record", "forcing")
-_OWN_TESTS = ("block", "surrogates")  # each belongs to one view
-_OWN_WHAT_IF = (WHAT_IF, "refit", *_OWN_TESTS)  # for views that choose their own changes
+_SECOND_FIT = ("refit", "agents", "indices")
+_IF_REFITTED = {
+    "agents": lambda settings: settings.refit == "agents",
+    "indices": lambda settings: settings.refit == "indices",
+}
 
 TAB = Tab(
     study.STUDY,
@@ -15,7 +18,13 @@ TAB = Tab(
     "How much of the warming would have happened without us?",
     [
         View(
-            "what-if", "What if", study.run, what_if.draw, ["fix", "fix_from", "scale", "factor", *_SOURCES], _OWN_TESTS
+            "what-if",
+            "What if",
+            study.run,
+            what_if.draw,
+            ["fix", "fix_from", "scale", "factor", *_SOURCES],
+            also=[WHAT_IF, *_SECOND_FIT, "period"],
+            only_if=_IF_REFITTED,
         ),
         View(
             "warming",
@@ -23,7 +32,8 @@ TAB = Tab(
             study.warming,
             comparisons.draw_warming,
             ["fix", "period", "block", *_SOURCES],
-            ["surrogates", SECOND_STAGE],
+            also=[WHAT_IF, "refit"],
+            only_if={"refit": lambda settings: settings.refit != "none"},
         ),
         View(
             "agents",
@@ -31,40 +41,27 @@ TAB = Tab(
             study.agents,
             causes.draw_agents,
             ["agents", "period", *_SOURCES, "seed"],
-            [*_OWN_WHAT_IF, "indices"],
+            only_if={"target": lambda settings: settings.data == "yours" or bool(settings.target)},
         ),
-        View("sun", "Sun", study.sun, causes.draw_sun, [*_SOURCES, "years"], [*_OWN_WHAT_IF, SECOND_STAGE, "period"]),
-        View(
-            "oceans",
-            "Oceans",
-            study.indices,
-            causes.draw_indices,
-            ["indices", *_SOURCES, "gap"],
-            [*_OWN_WHAT_IF, "agents", "period"],
-        ),
+        View("sun", "Sun", study.sun, causes.draw_sun, [*_SOURCES, "years"], unused=["gap"]),
+        View("oceans", "Oceans", study.indices, causes.draw_indices, ["indices", *_SOURCES, "gap"]),
         View(
             "amo",
             "AMO",
             study.amo,
             causes.draw_amo,
             ["forcing", "surrogates", "gap", "hidden"],
-            [WHAT_IF, SECOND_STAGE, "refit", "block", "period", "record", "target", "inputs"],
+            unused=["record", "target", "inputs"],
         ),
-        View(
-            "skill",
-            "Skill",
-            study.skill,
-            scrutiny.draw_skill,
-            ["gap", "hidden", "members", *_SOURCES],
-            [*_OWN_WHAT_IF, SECOND_STAGE, "period"],
-        ),
+        View("skill", "Skill", study.skill, scrutiny.draw_skill, ["gap", "hidden", "members", *_SOURCES]),
         View(
             "response",
             "Response",
             study.response,
             scrutiny.draw_response,
             ["inputs", "hidden", *_SOURCES],
-            [WHAT_IF, *_OWN_TESTS, "period"],
+            also=_SECOND_FIT,
+            only_if=_IF_REFITTED,
         ),
         View(
             "forcings",
@@ -72,7 +69,7 @@ TAB = Tab(
             study.forcing_sets,
             comparisons.draw_forcing_sets,
             ["record", "gap", "period", "lag"],
-            [*_OWN_WHAT_IF, SECOND_STAGE, "forcing", "target", "inputs"],
+            unused=["forcing", "target", "inputs"],
         ),
         View(
             "all-runs",
@@ -80,8 +77,9 @@ TAB = Tab(
             study.all_runs,
             comparisons.draw_all_runs,
             [*_SOURCES, "gap"],
-            [*_OWN_WHAT_IF, "period"],
+            also=["agents", "indices"],
         ),
     ],
+    occasional=[WHAT_IF, *_SECOND_FIT, "period", "block", "surrogates"],
     player="fix_from",
 )

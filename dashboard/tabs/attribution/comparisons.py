@@ -9,6 +9,7 @@ from dashboard.plots.colours import BLUE, GREEN, INK, PURPLE, RED, SERIES
 from dashboard.plots.kinds import YEAR, bars, categories, whiskers
 from dashboard.tabs.attribution import parts
 from dashboard.tabs.attribution.parts import amount
+from dashboard.text import with_units
 from dashboard.views import Sheet
 
 
@@ -33,7 +34,7 @@ def draw_forcing_sets(result: xr.Dataset, settings: Settings) -> Sheet:
         "Their human forcing",
         by_set("human_forcing"),
         YEAR,
-        Axis(parts.with_units("Change", "W m-2")),
+        Axis(with_units("Change", "W m-2")),
         caption="From the first year. The sets differ most in their aerosols.",
         variables=["human_forcing"],
         width="narrow",
@@ -85,9 +86,9 @@ def draw_all_runs(result: xr.Dataset, settings: Settings) -> Sheet:
         {
             "Run": names,
             "From": [str(year) for year in result.first_year.values],
-            parts.with_units("Leave-one-out", units): result.run_rmse.values.tolist(),
-            parts.with_units(strict, units): result.run_gap_rmse.values.tolist(),
-            parts.with_units("Regression", units): result.run_linear_rmse.values.tolist(),
+            with_units("Leave-one-out", units): result.run_rmse.values.tolist(),
+            with_units(strict, units): result.run_gap_rmse.values.tolist(),
+            with_units("Regression", units): result.run_linear_rmse.values.tolist(),
         },
         caption="Root mean square errors. Bold rows are the fits with nothing changed.",
         variables=["first_year", "run_rmse", "run_gap_rmse", "run_linear_rmse"],

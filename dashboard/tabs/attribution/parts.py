@@ -9,6 +9,7 @@ import xarray as xr
 from dashboard.plots.chart import Axis, Chart, Layer, Line, Rects
 from dashboard.plots.colours import BLUE, BROWN, GOLD, GREEN, GREY, INK, PURPLE, RED, SKY
 from dashboard.plots.kinds import YEAR
+from dashboard.text import with_units
 
 _KNOWN_INPUTS = {"anth": PURPLE, "warming": PURPLE, "ghg": RED, "aerosol": SKY, "black_carbon": BROWN, "other": BROWN}
 _KNOWN_INPUTS |= {"solar": GOLD, "volcanic": GREEN, "amo": RED, "soi": SKY, "pdo": BROWN}
@@ -21,10 +22,6 @@ def input_colours(result: xr.Dataset) -> list[str]:
         choices = (_KNOWN_INPUTS.get(name), PURPLE, GOLD, GREEN, SKY, BROWN, RED, GREY, BLUE)
         colours.append(next(colour for colour in choices if colour and colour not in colours))
     return colours
-
-
-def with_units(name: str, units: str) -> str:
-    return name if units == "1" else f"{name} ({units.replace('m-2', 'm⁻²')})"
 
 
 def target_axis(result: xr.Dataset, name: str = "") -> Axis:

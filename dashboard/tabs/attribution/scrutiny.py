@@ -6,8 +6,10 @@ import xarray as xr
 from core.attribution import Settings
 from dashboard.plots.chart import Axis, Band, Chart, Layer, Line, Marker, Points, Rule, Table
 from dashboard.plots.colours import BLUE, GREEN, GREY
+from dashboard.plots.kinds import span
 from dashboard.tabs.attribution import parts
 from dashboard.tabs.attribution.parts import amount
+from dashboard.text import with_units
 from dashboard.views import Sheet
 
 
@@ -56,7 +58,7 @@ def draw_skill(result: xr.Dataset, settings: Settings) -> Sheet:
     }
     rivals = Table(
         "A good fit is not an explanation",
-        {"Fit": list(rows.values()), parts.with_units("RMSE", result.rmse.units): [result[n].item() for n in rows]},
+        {"Fit": list(rows.values()), with_units("RMSE", result.rmse.units): [result[n].item() for n in rows]},
         caption="All leave-one-out. The calendar and the neighbours explain nothing, whatever they score.",
         variables=list(rows),
     )
@@ -92,7 +94,7 @@ def _response_chart(one: xr.Dataset, target: Axis, count: int) -> Chart:
             Line(values, one.response, "Networks", BLUE, 2.4),
             Rule(x=[one.inputs.values.min(), one.inputs.values.max()], dash="dotted"),
         ],
-        Axis(parts.with_units(title, str(one.input_units.item()))),
+        Axis(with_units(title, str(one.input_units.item()))),
         target,
         caption="The other inputs stay at their medians. The band holds 80% of the networks; past the dotted lines they"
         " had no data.",
@@ -105,9 +107,8 @@ def draw_response(result: xr.Dataset, settings: Settings) -> Sheet:
     shown = np.concatenate(
         [result[name].values.ravel() for name in ("response_low", "response_high", "partial_residual")]
     )
-    margin = 0.04 * np.ptp(shown)
     # One scale for all, so that a weak response looks weak.
-    target = Axis(parts.target_axis(result, "Response").label, (shown.min() - margin, shown.max() + margin))
+    target = Axis(parts.target_axis(result, "Response").label, span(shown, 0.04))
     return Sheet(
         f"The response to {result.most_bent} strays furthest from regression's straight line: by"
         f" {amount(result.bend, '.3f')} in a typical year, where the fit's own error is {amount(result.rmse, '.3f')}.",

@@ -9,6 +9,7 @@ from dashboard.plots.colours import BLUE, GREEN, INK, RED
 from dashboard.plots.kinds import YEAR
 from dashboard.tabs.attribution import parts
 from dashboard.tabs.attribution.parts import amount
+from dashboard.text import with_units
 from dashboard.views import Sheet
 
 
@@ -38,7 +39,7 @@ def counterfactual_chart(result: xr.Dataset, title: str, label: str = "Counterfa
 def inputs_chart(result: xr.Dataset) -> Chart:
     years, units = result.year.values, set(result.input_units.values)
     real, changed = result.inputs.values, result.changed_inputs.values
-    axis = Axis(parts.with_units("Forcing", "W m-2"))
+    axis = Axis(with_units("Forcing", "W m-2"))
     if units != {"W m-2"}:  # unlike quantities share an axis only as departures in their own spreads
         mean, spread = real.mean(axis=1, keepdims=True), real.std(axis=1, keepdims=True)
         real, changed, axis = (real - mean) / spread, (changed - mean) / spread, Axis("Standard deviations")
@@ -85,7 +86,7 @@ def score_table(result: xr.Dataset, settings: Settings) -> Table:
             "Withheld": ["The test year"] * 2 + [f"The test year ± {settings.gap}"] * 2,
             "Model": ["Networks", "Regression"] * 2,
             "R": [result[f"{prefix}r"].item() for prefix in prefixes],
-            parts.with_units("RMSE", result.rmse.units): errors,
+            with_units("RMSE", result.rmse.units): errors,
         },
         caption="The paper withholds one year, whose neighbours give much of it away. Bold: the better of each pair.",
         variables=[prefix + score for prefix in prefixes for score in ("r", "rmse")],

@@ -11,7 +11,7 @@ from core.pattern_scaling.ensemble import scenario_label
 from core.pattern_scaling.places import outline, point_name
 from dashboard.plots.chart import Band, Chart, Dash, Layer, Line, Points
 from dashboard.plots.colours import GOLD, PURPLE, RED, Scale, round_limit
-from dashboard.plots.maps import Cells, field_map
+from dashboard.plots.maps import Cells, box_around, field_map
 
 ERRORS: dict[str, tuple[str, str, Dash]] = {
     "total": ("Total", RED, "solid"),
@@ -41,14 +41,6 @@ def centred(label: str, field: xr.DataArray) -> Scale:
     return Scale(label, -limit, limit)
 
 
-def _box_around(result: xr.Dataset) -> tuple[float, float, float, float] | None:
-    """The window for a regional grid, or None for the world."""
-    lon, lat = (result.lon.values + 180) % 360 - 180, result.lat.values
-    if "region" in result.coords or np.ptp(lon) > 200:
-        return None
-    return max(lon.min() - 2, -180), min(lon.max() + 2, 180), max(lat.min() - 2, -90), min(lat.max() + 2, 90)
-
-
 def result_map(result: xr.Dataset, name: str, title: str, at: dict[str, int] | None = None, **chart: Any) -> Chart:
     """A variable of the result on its cells, stippled where the models agree, if there are several."""
     spread, agreed = f"{name}_spread", f"{name}_agreed"
@@ -59,7 +51,9 @@ def result_map(result: xr.Dataset, name: str, title: str, at: dict[str, int] | N
         chart.setdefault("stipple_label", AGREEMENT)
     chart.setdefault("variables", names)
     values = result.variables[name].isel(at or {}).values
-    return field_map(title, cells_of(result), values, box=_box_around(result), **chart)
+    lon = (result.lon.values + 180) % 360 - 180
+    box = None if "region" in result.coords or np.ptp(lon) > 200 else box_around(lon, result.lat.values, 1.8)
+    return field_map(title, cells_of(result), values, box=box, **chart)
 
 
 def with_spread(result: xr.Dataset, name: str, label: str, colour: str, **line: Any) -> Sequence[Layer]:

@@ -1,115 +1,90 @@
 """The pollen tab."""
 
-from core import pollen
+from core import pollen as study
 from core.pollen.settings import SELECTION, VALIDATION
 from dashboard.tabs.pollen import calibration, modern, regional, samples, sensitivity
 from dashboard.views import Tab, View
 
-_MODEL = ["variable", "method", "components", "bin_width"]
-# Settings that only some views read; each view hides those that it does not name.
-_OCCASIONAL = ["age", "against", "elevations", "site", "rival", "draws", "permutations", "analogues", VALIDATION]
-_FOSSIL = [SELECTION, "flattening", "grains"]
-
-
-def _unused(*used: str, fossil: bool = True) -> list[str]:
-    return [name for name in _OCCASIONAL if name not in used] + ([] if fossil else _FOSSIL)
-
-
-_GRADIENT = ["age", "against", "elevations"]
+_MODEL = ("variable", "method", "components", "bin_width")
+_GRADIENT = ("variable", "age", "against", "elevations")
+_FOSSIL = (SELECTION, "flattening", "grains")
 
 TAB = Tab(
-    pollen.STUDY,
+    study.STUDY,
     "Iberian pollen",
     "Was the contrast between Iberia's wet west and dry east weaker in the past?",
     [
-        View(
-            "gradient",
-            "Gradient",
-            pollen.run,
-            regional.draw_gradient,
-            ["variable", *_GRADIENT, "method"],
-            _unused(*_GRADIENT, "draws"),
-        ),
+        View("gradient", "Gradient", study.run, regional.draw_gradient, [*_GRADIENT, "method"], also=["draws"]),
         View(
             "transect",
             "West to east",
-            pollen.transect,
+            study.transect,
             regional.draw_transect,
             ["variable", "age", "method", "components"],
-            _unused("age"),
         ),
         View(
             "composite",
             "Composite",
-            pollen.composite,
+            study.composite,
             regional.draw_composite,
             ["variable", "elevations", "method", "components"],
-            _unused("elevations", "draws"),
+            also=["draws"],
         ),
-        View(
-            "robustness",
-            "Robustness",
-            pollen.robustness,
-            sensitivity.draw_robustness,
-            ["variable", *_GRADIENT],
-            _unused(*_GRADIENT, "analogues"),
-        ),
+        View("robustness", "Robustness", study.robustness, sensitivity.draw_robustness, _GRADIENT, also=["analogues"]),
         View(
             "core",
             "One core",
-            pollen.one_core,
+            study.one_core,
             samples.draw_core,
             ["site", "variable", "method", "keep_pinus"],
-            _unused("site", "draws", "analogues", VALIDATION),
+            also=["draws", "analogues", VALIDATION],
+            unused=["limit_alpha"],
         ),
         View(
             "analogues",
             "Analogues",
-            pollen.analogues,
+            study.analogues,
             samples.draw_analogues,
             ["variable", "method", "analogues", "keep_pinus"],
-            [*_unused("analogues"), "limit_alpha"],
+            unused=["limit_alpha"],
         ),
         View(
             "validation",
             "Validation",
-            pollen.validation,
+            study.validation,
             calibration.draw_validation,
             [*_MODEL, "scheme"],
-            _unused("permutations", "analogues", VALIDATION, fossil=False),
+            also=["permutations", "analogues", VALIDATION],
+            unused=_FOSSIL,
         ),
-        View(
-            "methods",
-            "Methods",
-            pollen.fit,
-            calibration.draw_methods,
-            [*_MODEL, "rival"],
-            _unused("rival", fossil=False),
-        ),
+        View("methods", "Methods", study.fit, calibration.draw_methods, [*_MODEL, "rival"], unused=_FOSSIL),
         View(
             "taxa",
             "Taxa",
-            pollen.taxa,
+            study.taxa,
             calibration.draw_taxa,
             ["variable", "method", "keep_pinus"],
-            [*_unused(), "components", "limit_alpha"],
+            unused=["components", "limit_alpha"],
         ),
         View(
             "training",
             "Training set",
-            pollen.training,
+            study.training,
             modern.draw_training,
             ["variable", "method", "bin_width"],
-            [*_unused(fossil=False), "components"],
+            unused=[*_FOSSIL, "components"],
         ),
         View(
             "variables",
             "Variables",
-            pollen.ordination,
+            study.ordination,
             modern.draw_variables,
-            [*_MODEL, "permutations"],
-            _unused("permutations"),
+            ["method", "permutations"],
+            only_if={
+                "variable": lambda settings: settings.data == "yours" or bool(settings.components or settings.bin_width)
+            },
         ),
     ],
+    occasional=["age", "against", "elevations", "site", "rival", "draws", "permutations", "analogues", VALIDATION],
     player="age",
 )

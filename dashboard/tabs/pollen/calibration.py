@@ -9,8 +9,8 @@ from core.pollen.millennia import SIGNIFICANCE
 from core.pollen.transfer import METHODS
 from dashboard.plots.chart import Axis, Chart, Figure, Layer, Line, Points, Rule, Table
 from dashboard.plots.colours import BLUE, BROWN, GOLD, INK, RED
-from dashboard.plots.kinds import categories, whiskers
-from dashboard.tabs.pollen.parts import cloud, label, one_to_one, short_name, span, unit
+from dashboard.plots.kinds import categories, cloud, one_to_one, span, whiskers
+from dashboard.tabs.pollen.parts import label, short_name, unit
 from dashboard.views import Sheet
 
 NAMED_TAXA = 18

@@ -6,24 +6,15 @@ import xarray as xr
 from core.pollen import Settings
 from dashboard.plots.chart import Axis, Chart, Figure, Layer, Line, Points, Rule, Table, Text
 from dashboard.plots.colours import BLUE, GREEN, GREY, INK, RED, Palette, Scale, round_limit
-from dashboard.plots.kinds import bars
-from dashboard.plots.maps import site_map
-from dashboard.tabs.pollen.parts import (
-    ELEVATION_GROUPS,
-    box_around,
-    cloud,
-    in_group,
-    label,
-    long_name,
-    short_name,
-    span,
-    unit,
-)
+from dashboard.plots.kinds import bars, cloud, span
+from dashboard.plots.maps import box_around, site_map
+from dashboard.tabs.pollen.parts import ELEVATION_GROUPS, in_group, label, long_name, short_name, unit
+from dashboard.text import with_units
 from dashboard.views import Sheet
 
 
 def _axis(result: xr.Dataset, index: int, limits: tuple[float, float] | None = None) -> Axis:
-    return Axis(str(result.quantity.values[index]) + " (°C)" * (result.quantity_units.values[index] == "degC"), limits)
+    return Axis(with_units(str(result.quantity.values[index]), str(result.quantity_units.values[index])), limits)
 
 
 def _climate_space(result: xr.Dataset, across: int, up: int) -> Chart:
@@ -57,7 +48,7 @@ def _fossil_map(result: xr.Dataset, modern: list[Layer], scale: Scale) -> Chart:
         layers,
         box_around(lon, lat),
         scale=scale,
-        caption="Coloured dots are modern samples. ",
+        caption="Coloured dots are modern samples.",
         variables=["site_samples"],
         width="narrow",
     )
@@ -114,7 +105,8 @@ def _biplot(result: xr.Dataset) -> Chart:
     return Chart(
         "Taxa in climate space (CCA)",
         [
-            Rule(x=[0], y=[0]),
+            Rule(x=[0]),
+            Rule(y=[0]),
             Points(
                 scores[:, 0],
                 scores[:, 1],

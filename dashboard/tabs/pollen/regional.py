@@ -7,13 +7,12 @@ from core.pollen import Settings
 from core.pollen.millennia import SIGNIFICANCE
 from dashboard.plots.chart import DASHES, Axis, Band, Chart, Figure, Layer, Line, Points, Rects, Rule, Table, Width
 from dashboard.plots.colours import BLUE, BROWN, GOLD, GREEN, GREY, INK, PURPLE, RED, SERIES
-from dashboard.plots.kinds import whiskers
-from dashboard.plots.maps import site_map
+from dashboard.plots.kinds import span, whiskers
+from dashboard.plots.maps import box_around, site_map
 from dashboard.tabs.pollen.parts import (
     AGE,
     ELEVATION_GROUPS,
     anomaly_scale,
-    box_around,
     choose_millennium,
     choose_site,
     in_group,
@@ -23,7 +22,6 @@ from dashboard.tabs.pollen.parts import (
     sample_axis,
     short_name,
     signed,
-    span,
     unfamiliar,
     unit,
 )

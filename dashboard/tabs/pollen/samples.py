@@ -7,20 +7,9 @@ from core.pollen import Settings
 from core.pollen.experiment import LARGE_LOSS
 from dashboard.plots.chart import Axis, Band, Chart, Figure, Layer, Line, Points, Rule
 from dashboard.plots.colours import BLUE, BROWN, GREEN, GREY, INK, RED
-from dashboard.plots.maps import site_map
-from dashboard.tabs.pollen.parts import (
-    box_around,
-    choose_site,
-    cloud,
-    label,
-    long_name,
-    one_to_one,
-    sample_axis,
-    short_name,
-    span,
-    unfamiliar,
-    unit,
-)
+from dashboard.plots.kinds import cloud, one_to_one, span
+from dashboard.plots.maps import box_around, site_map
+from dashboard.tabs.pollen.parts import choose_site, label, long_name, sample_axis, short_name, unfamiliar, unit
 from dashboard.views import Sheet
 
 

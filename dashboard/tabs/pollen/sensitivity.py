@@ -7,8 +7,8 @@ from core.pollen import Settings
 from core.pollen.millennia import SIGNIFICANCE
 from dashboard.plots.chart import Axis, Chart, Layer, Line, Points, Rects, Rule, Table
 from dashboard.plots.colours import BLUE, GOLD, Scale, round_limit
-from dashboard.plots.kinds import categories, whiskers
-from dashboard.tabs.pollen.parts import choose_millennium, span
+from dashboard.plots.kinds import categories, span, whiskers
+from dashboard.tabs.pollen.parts import choose_millennium
 from dashboard.tabs.pollen.regional import slope_label
 from dashboard.views import Sheet
 

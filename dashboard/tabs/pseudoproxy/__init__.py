@@ -1,48 +1,53 @@
-"""The pseudoproxy explorer."""
+"""The pseudoproxy tab."""
 
 from core import pseudoproxy as study
 from core.pseudoproxy.settings import NETWORK, NOISE
 from dashboard.tabs.pseudoproxy import causes, comparisons, reconstruction
 from dashboard.views import Tab, View
 
-# Settings that only some views read.
-_SPECIAL = ("experiments", "smoothing", "detrend", "scaling_period", "pool_runs", "verification")
 _NOISE = ("noise", "snr", "redness")
-_SIDE_BY_SIDE = ("data", "experiments", "snr", "redness", "method")
-
-
-def _all_but(*used: str) -> tuple[str, ...]:
-    return tuple(name for name in _SPECIAL if name not in used)
-
+_SIDE_BY_SIDE = ("experiments", "snr", "redness", "method")
+_FITTING = ("members", "sampling", "sweeps", "feedback")
+_RECORDS_SHOWN = {
+    "instrumental": lambda settings: settings.data in ("millennium", "real") or settings.network == "real"
+}
+_RECORDS_COPIED = {"instrumental": lambda settings: settings.data == "real" or settings.network == "real"}
 
 TAB = Tab(
     study.STUDY,
     "Pseudoproxies",
     "How much of a known climate can noisy, scattered proxies recover?",
-    (
+    [
         View(
             "reconstruction",
             "Reconstruction",
             study.run,
             reconstruction.draw_run,
-            ("data", *_NOISE, "method", "smoothing"),
-            _all_but("smoothing", "verification"),
+            [*_NOISE, "method", "smoothing"],
+            also=["verification"],
+            only_if=_RECORDS_SHOWN
+            | {
+                "verification": lambda settings: (
+                    settings.data in ("real", "yours") or settings.hemisphere != "both" or not settings.sampling
+                )
+            },
         ),
         View(
             "proxies",
             "Proxies",
             study.network,
             reconstruction.draw_network,
-            ("data", "network", *_NOISE),
-            (*_SPECIAL, "method", "members", "sampling", "sweeps", "feedback"),
+            ["network", *_NOISE],
+            unused=["method", *_FITTING],
+            only_if=_RECORDS_COPIED | {"seed": lambda settings: settings.data != "real"},
         ),
         View(
             "compare",
             "Compare",
             study.compare,
             comparisons.draw_compare,
-            (*_SIDE_BY_SIDE, "smoothing"),
-            _all_but("experiments", "smoothing"),
+            [*_SIDE_BY_SIDE, "smoothing"],
+            only_if=_RECORDS_SHOWN,
         ),
         View(
             "skill",
@@ -50,7 +55,8 @@ TAB = Tab(
             study.skill,
             comparisons.draw_skill,
             _SIDE_BY_SIDE,
-            _all_but("experiments", "pool_runs", "verification"),
+            also=["pool_runs", "verification"],
+            only_if=_RECORDS_SHOWN,
         ),
         View(
             "hemispheres",
@@ -58,55 +64,65 @@ TAB = Tab(
             study.hemispheres,
             comparisons.draw_hemispheres,
             _SIDE_BY_SIDE,
-            _all_but("experiments", "pool_runs"),
+            also=["pool_runs"],
+            only_if=_RECORDS_SHOWN | {"hemisphere": lambda settings: settings.hemisphere != "both"},
         ),
         View(
             "volcanoes",
             "Volcanoes",
             study.volcanoes,
             comparisons.draw_volcanoes,
-            (*_SIDE_BY_SIDE, "detrend"),
-            _all_but("experiments", "pool_runs", "detrend"),
+            [*_SIDE_BY_SIDE, "detrend"],
+            also=["pool_runs"],
+            only_if=_RECORDS_SHOWN,
         ),
         View(
             "scaling",
             "Detection",
             study.scaling,
             comparisons.draw_scaling,
-            (*_SIDE_BY_SIDE, "scaling_period"),
-            _all_but("experiments", "pool_runs", "scaling_period"),
+            [*_SIDE_BY_SIDE, "scaling_period"],
+            also=["pool_runs"],
+            only_if=_RECORDS_SHOWN,
         ),
         View(
             "budget",
             "Budget",
             study.budget,
             causes.draw_budget,
-            ("data", "network", *_NOISE, "method"),
-            _all_but("pool_runs", "detrend"),
+            ["network", *_NOISE, "method"],
+            also=["pool_runs", "detrend"],
+            only_if=_RECORDS_COPIED,
         ),
         View(
             "curves",
             "Curves",
             study.curves,
             causes.draw_curves,
-            ("data", *_NOISE, "method"),
-            (*_all_but("pool_runs"), "site_count"),
+            [*_NOISE, "method"],
+            also=["pool_runs"],
+            unused=["site_count"],
+            only_if=_RECORDS_COPIED,
         ),
         View(
             "next-site",
             "Next site",
             study.next_site,
             causes.draw_next_site,
-            ("data", "network", *_NOISE, "method"),
-            (*_all_but("pool_runs"), "members", "sampling", "sweeps", "feedback"),
+            ["network", *_NOISE, "method"],
+            also=["pool_runs"],
+            unused=_FITTING,
+            only_if=_RECORDS_COPIED,
         ),
         View(
             "records",
             "Real records",
             study.records,
             reconstruction.draw_records,
-            ("method", "instrumental", "calibration", "smoothing", "detrend"),
-            (*_all_but("smoothing", "detrend", "verification"), NOISE, NETWORK, "hemisphere", "simulation"),
+            ["method", "instrumental", "calibration", "smoothing", "detrend"],
+            also=["verification"],
+            unused=[NOISE, NETWORK, "hemisphere", "simulation"],
         ),
-    ),
+    ],
+    occasional=["experiments", "smoothing", "detrend", "scaling_period", "pool_runs", "verification"],
 )

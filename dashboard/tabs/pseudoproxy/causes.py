@@ -1,5 +1,6 @@
 """Why a reconstruction misses, and what would help."""
 
+import numpy as np
 import xarray as xr
 
 from core.pseudoproxy import Settings
@@ -31,14 +32,13 @@ QUANTITIES = {
 
 
 def _losses(loss: xr.DataArray, title: str, caption: str, width: Width) -> Chart:
-    rows = zip([*loss.values, loss.values.sum()], [*(colour for _, colour in CAUSES.values()), INK], strict=True)
-    layers: list[Layer] = [
-        bars([at], [length], horizontal=True, colour=colour, hover={"Lost (%)": [length]})
-        for at, (length, colour) in enumerate(rows)
-    ]
+    lengths, colours = np.r_[loss, loss.values.sum()], [*(colour for _, colour in CAUSES.values()), INK]
     return Chart(
         title,
-        [*layers, Rule(x=[0], dash="solid")],
+        [
+            bars(range(len(lengths)), lengths, horizontal=True, colours=colours, hover={"Lost (%)": lengths}),
+            Rule(x=[0], dash="solid"),
+        ],
         Axis("Share of the truth lost (%)"),
         categories([*(name for name, _ in CAUSES.values()), "All together"], reverse=True),
         caption=caption,

@@ -68,8 +68,8 @@ def box_chart(result: xr.Dataset, name: str, title: str, label: str, rule: float
     layers: list[Layer] = [] if rule is None else [Rule(x=[rule], dash="solid")]
     for at, experiment in enumerate(titles):
         if experiment in (TRUTH, REAL):
-            layers.append(Rule(x=[float(values[at, 2])], colour=looks[experiment][0]))
-        layers += boxes(at, values[at], GREY if experiment == TRUTH else looks[experiment][0], horizontal=True)
+            layers.append(Rule(x=[values.values[at, 2]], colour=looks[experiment][0]))
+    layers += boxes(values, [GREY if experiment == TRUTH else looks[experiment][0] for experiment in titles])
     chart.setdefault("height", max(330, 26 * len(titles)))
     return Chart(title, layers, Axis(label), categories(titles or [""], reverse=True), variables=[name], **chart)
 

@@ -136,7 +136,7 @@ def draw_network(result: xr.Dataset, settings: Settings) -> Sheet:
         figures.append(
             Chart(
                 "Each proxy's signal and memory",
-                [Rule(x=[0], y=[0]), points],
+                [Rule(x=[0]), Rule(y=[0]), points],
                 Axis("Correlation with the hemispheric mean"),
                 Axis("Lag-1 autocorrelation"),
                 caption="Over the calibration years.",
@@ -172,7 +172,7 @@ def draw_records(result: xr.Dataset, settings: Settings) -> Sheet:
     unlabelled = [Line(result.lag, result.epochs.sel(series=name), "", colour, 2, dash) for name, colour, dash in looks]
     epochs = Chart(
         "After great eruptions",
-        [Rule(x=[0], y=[0]), *unlabelled],
+        [Rule(x=[0]), Rule(y=[0]), *unlabelled],
         Axis("Years from the eruption"),
         parts.TEMPERATURE,
         caption="The same four series, each at the eruptions of its own forcing.",
