@@ -21,13 +21,14 @@ from playwright.sync_api import Browser, Page, sync_playwright
 SETTLED = """() => document.documentElement.dataset.state == "idle"
   && [...document.querySelectorAll("[data-plot]")].every((slot) => {
     const view = Bokeh.index.roots.find((view) => view.el.parentNode == slot)
-    return view && view.has_finished() && !view._needs_paint && Math.abs(view.bbox.width - slot.clientWidth) < 2
+    if (!view?.has_finished() || view._needs_paint || view._invalidate_all) return false
+    return !view._invalidated_painters.size && Math.abs(view.bbox.width - slot.clientWidth) < 2
   })"""
 # A digest of the numbers in the plots on the page.
 PLOTTED = """() => Bokeh.index.roots.filter((view) => view.el.closest("[data-plot]")).flatMap((view) =>
-  view.model.renderers.map(({data_source: {data}}) => {
+  view.model.renderers.filter(({visible}) => visible).map(({data_source: {data}}) => {
     const numbers = Object.entries(data).sort(([a], [b]) => a.localeCompare(b)).flatMap(([name, column]) =>
-      name == "pixels" ? [] : [...(ArrayBuffer.isView(column[0]) ? column[0] : column)])
+      ["pixels", "ends"].includes(name) ? [] : [...(ArrayBuffer.isView(column[0]) ? column[0] : column)])
     return numbers.filter(Number.isFinite).reduce((sum, number, i) => sum + number * (1 + i % 7), 0)
   }))"""
 

@@ -42,6 +42,7 @@ _TIMED_MOVE = f"""async ([change, patience]) => {{
   const seconds = () => (performance.now() - start) / 1000
   ;({_MOVE})(change)
   do await frame(); while (!({SETTLED})() && seconds() < patience)
+  await frame() // by which the canvas has reached the screen
   return seconds()
 }}"""
 _TYPED = {"added": "10:10", "removed": "N01", "path": "2020:1.2,2100:3", "not_taxa": "taxon0", "also_taxa": "taxon0"}

@@ -49,6 +49,7 @@ class Study:
     citation: str
     settings: type[Settings]
     built_in: Mapping[str, Any]  # the changes to the defaults that need no download
+    packaged: Sequence[str]  # the files of assets/data that it uses, for the credits
     analyses: Sequence[Analysis]  # the first is `run`, the paper's central experiment
     presets: Mapping[str, Mapping[str, Any]]  # name of an experiment -> its changes to the settings
     options: Callable[[Any, Files], Options]  # quick, and safe on any valid settings

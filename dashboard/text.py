@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -14,16 +15,39 @@ _POWERS = {"1": "", "2": "²", "3": "³"}
 def unit_text(units: str) -> str:
     """
     >>> [unit_text(units) for units in ("1", "W m-2", "degC degree-1")]
-    ['', 'W/m²', '°C/°']
+    ['', 'W/m²', '°C per degree']
     """
     if units == "year":  # a date, which needs no unit
         return ""
+    if units.endswith(" degree-1"):
+        return f"{unit_text(units.removesuffix(' degree-1'))} per degree".strip()
     per = re.sub(r" (\w+)-([123])\b", lambda match: f"/{match[1]}{_POWERS[match[2]]}", units)
     return re.sub(r"\w+", lambda word: _UNITS.get(word[0], word[0]), per)
 
 
 def with_units(name: str, units: str) -> str:
     return f"{name} ({unit_text(units)})" if unit_text(units) else name
+
+
+def column_text(cells: Sequence[Any]) -> list[str]:
+    """A table's column, with the decimals that a typical number in it needs.
+
+    >>> column_text([0.111, 0.0919, 0.5, 0.00002, ""]), column_text([9.5, 10.5])
+    (['0.111', '0.092', '0.500', '<0.001', ''], ['9.5', '10.5'])
+    """
+    is_number = [isinstance(cell, float | np.floating) and math.isfinite(cell) for cell in cells]
+    numbers = np.array([cell for cell, known in zip(cells, is_number, strict=True) if known], float)
+    typical = np.quantile(np.abs(numbers), 0.75, method="higher") if numbers.size else 0
+    if not 1e-5 < typical < 1e9:
+        return list(map(value_text, cells))
+    most = max(0, 2 - math.floor(math.log10(typical)))
+    decimals = next((fewer for fewer in range(most) if (numbers.round(fewer) == numbers).all()), most)
+    unit = 10.0**-decimals
+
+    def shown(number: float) -> str:
+        return f"<{unit:.{decimals}f}" if 0 < number < unit / 2 else f"{number:z.{decimals}f}".replace("-", "−")
+
+    return [shown(cell) if known else value_text(cell) for cell, known in zip(cells, is_number, strict=True)]
 
 
 def value_text(value: Any, signed: bool = False) -> str:

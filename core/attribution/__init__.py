@@ -19,6 +19,7 @@ STUDY = Study(
     " reassessed by a neural-network method, Scientific Reports 7, 17681",
     settings=Settings,
     built_in={"data": "built-in"},
+    packaged=("hadcrut5.csv", "rcp_forcing.csv", "soi.csv"),
     analyses=(run, agents, sun, indices, amo, forcing_sets, all_runs, warming, skill, response),
     presets=PRESETS,
     options=options,

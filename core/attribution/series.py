@@ -110,7 +110,7 @@ def span(settings: Settings, files: Files) -> tuple[int, int]:
 
 def needs_download(what: str) -> MissingData:
     return MissingData(
-        f"{what} is not built in. Choose the downloaded data (`climlens data fetch` gets it)"
+        f"{what} is not built in. Choose the downloaded data (run `climlens data fetch attribution`)"
         " or, to see the method at work, the simulated world."
     )
 

@@ -11,19 +11,19 @@ from core.paths import ASSETS
 from core.provenance import Source, record
 
 
-def _record_source(file_name: str) -> None:
+def builtin_source(file_name: str) -> Source:
     entry = tomllib.loads((ASSETS / "data" / "credits.toml").read_text(encoding="utf-8"))[file_name]
-    record(Source("real", entry["title"], entry["credit"], entry["licence"]))
+    return Source("real", entry["title"], entry["credit"], entry["licence"])
 
 
 @stage()
 def builtin_table(name: str) -> pd.DataFrame:
     """A built-in CSV table, indexed by its first column."""
-    _record_source(f"{name}.csv")
+    record(builtin_source(f"{name}.csv"))
     return pd.read_csv(ASSETS / "data" / f"{name}.csv", index_col=0)
 
 
 @stage()
 def builtin_dataset(name: str) -> xr.Dataset:
-    _record_source(f"{name}.nc")
+    record(builtin_source(f"{name}.nc"))
     return read_netcdf(ASSETS / "data" / f"{name}.nc")

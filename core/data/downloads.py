@@ -32,7 +32,8 @@ def fetch_data_set(data_set: DataSet) -> dict[str, Path]:
         except MissingData as reason:
             state = "damaged" if (folder / wanted[0].path).exists() else "not on disk"
             raise MissingData(
-                f"'{data_set.source.title}' is {state}, and {reason}. `climlens data fetch {data_set.study}` gets it."
+                f"The data set '{data_set.source.title}' is {state}, and {reason}. "
+                f"To get it, run `climlens data fetch {data_set.study}`."
             ) from None
     record(data_set.source)
     return {Path(file.path).name: folder / file.path for file in data_set.files}

@@ -48,6 +48,7 @@ STUDY = Study(
     ),
     settings=Settings,
     built_in={"data": "ipsl"},
+    packaged=("ipsl.nc", "ssp_forcing.csv", "regions.nc", "land.nc"),
     analyses=(run, idealised, patterns, matrix, local, peaks, predictors, remedies, warming_path),
     presets={
         "interpolation": _pair("ssp585", "ssp126"),

@@ -25,7 +25,9 @@ def options(settings: Settings, files: Files) -> Options:
     scenarios = {scenario: scenario_label(scenario) for scenario in contents.scenarios}
     choices = dict.fromkeys(("predictor", "target", "peak_scenario"), scenarios)
     models = {model: model for model in contents.models}
-    choices["model"] = {ALL_MODELS: f"Mean of all {len(models)}" if len(models) > 1 else "All (there is one)"} | models
+    choices["model"] = {
+        ALL_MODELS: f"Mean of all {len(models)}" if len(models) > 1 else f"All: {next(iter(models))}"
+    } | models
     choices["place"] = _places(settings, contents)
     lacking = {"shrink": len(models) < FEWEST_TO_SHRINK, "uptake": settings.data == "atlas"}
     choices["remedy"] = {name: title for name, title in REMEDIES.items() if not any(map(lacking.get, name.split("-")))}

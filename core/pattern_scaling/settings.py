@@ -66,7 +66,7 @@ class Settings(base.Settings):
     )
     path: Pairs = setting(
         ((2020, 1.2), (2040, 1.8), (2060, 2.1), (2080, 1.9), (2100, 1.6)),
-        "Warming path",
+        "Warming path (year:K)",
         "Points year:warming, in K above 1850–1900, through which a smooth curve is drawn.",
     )
     sensitivity: float = setting(
@@ -78,7 +78,7 @@ class Settings(base.Settings):
     )
     peak_shift: int = setting(
         -15,
-        "Local shape",
+        "Local peak shift",
         "Idealised case: how long after the globe the place reaches its peak.",
         unit="years",
         bounds=(-30, 25),

@@ -27,7 +27,7 @@ INPUTS = (
         "runs",
         "Model runs",
         "Temperature as CMIP-style NetCDF, or as regional tables of the IPCC Interactive Atlas. Models, scenarios and "
-        "members are read from the files. Files of hfds add ocean heat uptake to the remedies.",
+        "members are read from the files. Files of ocean heat flux (hfds) add a further remedy.",
         examples.runs,
         many=True,
         positional=True,

@@ -19,6 +19,7 @@ STUDY = Study(
     "in the west–east gradient of temperature and moisture. Climate of the Past.",
     settings=Settings,
     built_in={"data": "simulated"},
+    packaged=("orbit.csv", "land.nc"),
     analyses=(
         run,
         transect,

@@ -29,6 +29,7 @@ STUDY = Study(
     citation="Neukom, Schurer, Steiger and Hegerl (2018), Scientific Reports 8, 7572",
     settings=Settings,
     built_in={"data": "simulated"},
+    packaged=("rcp_forcing.csv", "ipsl.nc", "land.nc"),
     analyses=(run, network, compare, skill, hemispheres, volcanoes, scaling, budget, curves, next_site, records),
     presets=PRESETS,
     options=options,

@@ -24,7 +24,7 @@ class Settings(base.Settings):
         "Data",
         "The climate that is reconstructed. In a model the truth is known; with real proxies it is not.",
         choices={
-            "millennium": "Simulated, with real proxies",
+            "millennium": "Simulated, beside real proxies",
             "simulated": "Simulated millennium",
             "real": "Real proxies alone",
             "icesm": "iCESM proxy-system series",
@@ -100,7 +100,7 @@ class Settings(base.Settings):
         "built-in",
         "Proxy network",
         "Where the model is sampled, and in which years. A table of your own sites replaces the built-in network.",
-        choices={"built-in": "Built-in: 53 and 111 sites", "real": "Real: N-TREND and PAGES2k"},
+        choices={"built-in": "Invented: 53 and 111 sites", "real": "Real: N-TREND and PAGES2k"},
         group=NETWORK,
         when=_IN_A_MODEL,
         resets=("removed",),

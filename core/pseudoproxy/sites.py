@@ -45,7 +45,10 @@ def keeping(table: xr.Dataset, kept: Any, reason: str) -> xr.Dataset:
     kept = np.asarray(kept)
     if kept.all():
         return table
-    return noting(table.isel(site=kept), f"Left out, {reason}: {listed(table.site.values[~kept])}.")
+    return noting(
+        table.isel(site=kept),
+        f"Left out, {reason}: {listed(table.site.values[~kept], 8 if max(map(len, table.site.values)) < 15 else 2)}.",
+    )
 
 
 def in_hemisphere(lat: Any, hemisphere: str) -> BoolArray:

@@ -19,7 +19,7 @@ FIRST_MONTH = {"north": 1, "south": 5}  # a year is named after that of its firs
 ERUPTION_THRESHOLD = -7.5  # W m-2
 GREAT_ERUPTIONS = (1258, 1458, 1815)  # Samalas, Kuwae and Tambora
 ONSET_SHARE = 0.25  # of its peak forcing, from which an eruption has begun
-SUBSTITUTE = "The real southern proxies are the screened PAGES2k records, a substitute for the paper's 111."
+SUBSTITUTE = "The real southern proxies are the screened PAGES2k records, a substitute for the paper's 111 records."
 
 
 class _ArraysOnly(pickle.Unpickler):

@@ -22,12 +22,13 @@ from core.study import Input, Reading
 MOST_PROXIES, MOST_VALUES = 2000, 6_000_000
 FIELDS = ("field", "precipitation", "salinity")
 INPUTS = (
-    Input("proxies", "Proxy series", "A row a year, the year first, then a column a proxy.", examples.proxies),
+    Input("proxies", "Proxy series", "One row per year: the year, then one column per proxy.", examples.proxies),
     Input("target", "Target", "The yearly or monthly temperature to calibrate against.", examples.target),
     Input(
         "sites",
         "Sites",
-        "A row a site: name, lat and lon; optionally archive, first, last, correlation, target_correlation and memory.",
+        "One row per site: name, lat and lon; optionally archive, first, last, correlation, target_correlation and "
+        "memory.",
         examples.sites,
     ),
     Input("field", "Model field", "Gridded temperature in NetCDF, to sample.", examples.temperature, many=True),

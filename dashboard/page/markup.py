@@ -1,7 +1,7 @@
 """A visit as HTML. Jinja escapes every value, so the user's text stays text."""
 
 import functools
-import tomllib
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,9 +9,10 @@ from typing import Any
 import jinja2
 import numpy as np
 from markdown_it import MarkdownIt
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from core import STUDIES, __version__
+from core.data.builtin import builtin_source
 from core.data.catalogue import catalogue
 from core.data.limits import MAX_TABLE_BYTES, MAX_UPLOAD_BYTES
 from core.errors import MissingData
@@ -22,9 +23,9 @@ from dashboard.page.desk import Desk
 from dashboard.page.visit import LESSONS, TABS, Visit
 from dashboard.plots.chart import DASH_PIXELS
 from dashboard.plots.colours import INK
-from dashboard.plots.geometry import legend
+from dashboard.plots.geometry import column_spans, legend, scale_ticks
 from dashboard.plots.payload import is_thinned
-from dashboard.text import unit_text, value_text
+from dashboard.text import column_text, unit_text, value_text
 
 MAX_TABLE_ROWS = 300
 
@@ -37,9 +38,9 @@ def _method_page(study: str) -> Markup:
 
 @functools.cache
 def _credits(study: str) -> list[tuple[str, str, str]]:
-    built_in = tomllib.loads((ASSETS / "data" / "credits.toml").read_text(encoding="utf-8")).values()
+    built_in = map(builtin_source, TABS[study].study.packaged)
     downloaded = [entry.source[1:] for entry in catalogue().values() if entry.study == study]
-    return [*downloaded, *((f"{entry['title']} (built in)", entry["credit"], entry["licence"]) for entry in built_in)]
+    return [*downloaded, *((f"{source.title} (built in)", *source[2:]) for source in built_in)]
 
 
 def _numbers(shown: Shown, pinned: Shown | None) -> list[dict[str, str]]:
@@ -96,7 +97,10 @@ _templates = jinja2.Environment(
 )
 _templates.filters |= {
     "shown": value_text,
+    "column": column_text,
+    "alignment": lambda cells: "text" if any(isinstance(cell, str) and cell for cell in cells) else "",
     "unit": unit_text,
+    "with_code": lambda text: Markup(re.sub("`(.+?)`", r"<code>\1</code>", escape(text))),
     "compact": lambda number: "" if number is None else f"{number:.8g}",
     "thinned": is_thinned,
     "kind": lambda thing: type(thing).__name__,
@@ -112,12 +116,14 @@ _templates.globals |= {
     "MAX_TABLE_MB": round(MAX_TABLE_BYTES / 1e6),
     "MAX_UPLOAD_MB": round(MAX_UPLOAD_BYTES / 1e6),
     "MissingData": MissingData,
+    "column_spans": column_spans,
     "controls": controls,
     "credits": _credits,
     "current_preset": _current_preset,
     "legend": legend,
     "method_page": _method_page,
     "numbers": _numbers,
+    "scale_ticks": scale_ticks,
     "zip": zip,
 }
 

@@ -4,7 +4,6 @@ import base64
 import functools
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,7 @@ from dashboard.page.markup import region
 from dashboard.page.runner import UNEXPECTED
 from dashboard.page.visit import Visit
 from dashboard.plots.chart import Chart, Figure
+from dashboard.plots.geometry import for_phone
 from dashboard.plots.live import LivePlot
 
 HERE = Path(__file__).parent
@@ -108,6 +108,8 @@ class Session:
     def _render(self, document: Document) -> dict[str, str]:
         visit, desk = self.visit, self.visit.desk
         figures = desk.figures if desk else ()
+        if visit.on_phone:
+            figures = [for_phone(figure) if isinstance(figure, Chart) else figure for figure in figures]
         showing = (desk.on_screen, desk.comparison, visit.dark) if desk else _NOTHING
         if any(now is not before for now, before in zip(showing, self._drawn, strict=True)):
             self._drawn = showing
@@ -122,9 +124,7 @@ class Session:
                 is_new = name not in self._plots
                 if is_new:
                     self._plots[name] = LivePlot(name, *_logarithmic(chart), functools.partial(self._clicked, at))
-                self._plots[name].show(
-                    replace(chart, width="narrow") if self.visit.on_phone else chart, self.visit.dark
-                )
+                self._plots[name].show(chart, self.visit.dark)
                 if is_new:
                     document.add_root(self._plots[name].plot)
 

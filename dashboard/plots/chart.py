@@ -145,7 +145,7 @@ class Chart:
 @dataclass(frozen=True)
 class Table:
     title: str
-    columns: Mapping[str, Sequence[Any]]  # heading -> text, or numbers shown to three significant figures
+    columns: Mapping[str, Sequence[Any]]  # heading -> text, or numbers
     _: KW_ONLY
     caption: str
     variables: Sequence[str]

@@ -20,12 +20,12 @@ GREY = "#8a93a0"  # context: other members, reference lines, what is left out
 SERIES = (BLUE, RED, GREEN, PURPLE, GOLD, SKY, BROWN, GREY)
 
 Palette = Literal["warm-cold", "wet-dry", "late-early", "amount", "viridis"]
-_ANCHORS = {
-    "warm-cold": palettes.RdBu11,  # high is red
-    "wet-dry": palettes.BrBG11[::-1],  # high is green
-    "late-early": palettes.PuOr11[::-1],  # high is purple
-    "amount": palettes.YlOrBr9[::-1],  # from pale at the low end
-    "viridis": palettes.Viridis11,
+_ANCHORS = {  # without their darkest ends, which would sink into the dark theme
+    "warm-cold": palettes.RdBu11[1:-1],  # high is red
+    "wet-dry": palettes.BrBG11[-2:0:-1],  # high is green
+    "late-early": palettes.PuOr11[-2:0:-1],  # high is purple
+    "amount": palettes.YlOrBr9[:0:-1],  # from pale at the low end
+    "viridis": palettes.Viridis11[2:],
 }
 
 
@@ -46,7 +46,7 @@ class Scale:
         """Where text needs to be light to be read on the colour of `values`."""
         position = np.clip(np.nan_to_num((values - self.low) / (self.high - self.low), nan=0.5), 0, 1)
         rgb = palettes.to_rgba_array(self.colours)[np.round(position * 62).astype(int), :3]
-        return rgb @ [0.299, 0.587, 0.114] < 135
+        return rgb @ [0.299, 0.587, 0.114] < 118
 
 
 def round_limit(values: object, quantile: float = 0.99) -> float:

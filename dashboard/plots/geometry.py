@@ -1,14 +1,18 @@
 """Layers as columns of numbers, and the limits that hold them. Both renderers start from these."""
 
+import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from core.arrays import FloatArray
-from dashboard.plots.chart import Axis, Band, Chart, Field, Layer, Line, Points, Rects, Rule, Text, Values
+from dashboard.plots.chart import Axis, Band, Chart, Field, Figure, Layer, Line, Points, Rects, Rule, Text, Values
 
 Limits = tuple[float, float]
 MARGIN = 0.05
+PHONE_NAME_LENGTH = 17
+_COLUMNS = {"full": 6, "wide": 4, "half": 3, "narrow": 2}
 
 
 def _flat(*parts: Values) -> list[FloatArray]:
@@ -78,7 +82,44 @@ def legend(chart: Chart) -> list[Layer]:
     return list(entries.values())
 
 
-def crowded(axis: Axis, pixels: float) -> bool:
-    """Whether the category names along a horizontal axis would touch."""
-    names = (axis.ticks or {}).values()
-    return bool(names) and len(names) * (max(map(len, names)) * 6.3 + 6) > pixels
+def scale_ticks(chart: Chart) -> list[str]:
+    """Evenly spaced labels for the colour bar, as round as can be. An end that the data passes says so."""
+    assert chart.scale
+    low, high = chart.scale.low, chart.scale.high
+    choices = ([f"{float(f'{tick:.4g}') + 0:g}" for tick in np.linspace(low, high, n).round(12)] for n in (5, 7, 6, 3))
+    ticks = min(choices, key=lambda ticks: max(len(tick.strip("-0.").replace(".", "")) for tick in ticks))
+    values = np.concatenate([np.empty(0), *(columns(layer).get("values", []) for layer in chart.layers)])
+    ticks[0], ticks[-1] = "≤" * bool((values < low).any()) + ticks[0], "≥" * bool((values > high).any()) + ticks[-1]
+    return [tick.replace("-", "−") for tick in ticks]
+
+
+def column_spans(figures: Sequence[Figure]) -> list[int]:
+    """Of six columns. The last figure in a row takes what is left, so that the grid has no holes."""
+    spans, left = list[int](), 0
+    for figure in figures:
+        wanted = _COLUMNS[figure.width]
+        if wanted > left:
+            spans[-1:], left = [span + left for span in spans[-1:]], 6
+        spans.append(wanted)
+        left -= wanted
+    return [*spans[:-1], *(span + left for span in spans[-1:])]
+
+
+def crowded(chart: Chart, pixels: float) -> bool:
+    """Whether the category names along the x axis would touch. Long names on the y axis take from its `pixels`."""
+    across, down = (((axis and axis.ticks) or {}).values() for axis in (chart.x, chart.y))
+    beside = max((len(line) for name in down for line in name.splitlines()), default=0)
+    return bool(across) and len(across) * (max(map(len, across)) * 6.3 + 6) > pixels - 6 * max(0, beside - 5)
+
+
+def for_phone(chart: Chart) -> Chart:
+    """Narrow, with long names on two lines."""
+    if not (chart.y and chart.y.ticks) or max(map(len, chart.y.ticks.values())) <= PHONE_NAME_LENGTH:
+        return replace(chart, width="narrow")
+    names = {
+        at: textwrap.fill(name, max(PHONE_NAME_LENGTH, len(name) // 2 + 5), max_lines=2, placeholder="…")
+        for at, name in chart.y.ticks.items()
+    }
+    return replace(
+        chart, width="narrow", y=replace(chart.y, ticks=names), height=max(chart.height, 30 * len(names) + 50)
+    )

@@ -17,7 +17,7 @@ if (renderer.glyph.type == "Line") {
   const rows = [row(xLabel, data.x[nearest(data.x)])]
   for (const other of special_vars.glyph_view.parent.parent.model.renderers) {
     const {x: xs, y: ys} = other.data_source.data
-    const covers = other.glyph.type == "Line" && other.tags[0] && (xs[0] - x) * (xs.at(-1) - x) <= 0
+    const covers = other.visible && other.glyph.type == "Line" && other.tags[0] && (xs[0] - x) * (xs.at(-1) - x) <= 0
     if (covers) rows.push(row(other.tags[0], ys[nearest(xs)]))
   }
   return rows.join("\n")

@@ -25,12 +25,10 @@ def span(values: Values, margin: float = 0.05) -> tuple[float, float] | None:
     return float(known.min() - margin * np.ptp(known)), float(known.max() + margin * np.ptp(known))
 
 
-def cloud(
-    x: Values, y: Values, name: str = "", colour: str = BLUE, hover: Mapping[str, Values] | None = None
-) -> Points:
+def cloud(x: Values, y: Values, name: str = "", colour: str = BLUE, **style: Any) -> Points:
     """Points that stay legible by the thousand."""
     many = len(x) > 1000
-    return Points(x, y, name, colour, size=2.5 if many else 4.5, alpha=0.35 if many else 0.6, hover=hover or {})
+    return Points(x, y, name, colour, size=3 if many else 4.5, alpha=0.45 if many else 0.65, **style)
 
 
 def one_to_one(values: Values) -> Line:
@@ -88,7 +86,9 @@ def matrix(
     ]
     for colour, cells in (("#ffffff", dark), ("#16202c", ~dark)):
         cells = cells & np.isfinite(flat) & bool(text)
-        layers.append(Text(column[cells], row[cells], [text.format(value) for value in flat[cells]], colour))
+        layers.append(
+            Text(column[cells], row[cells], [text.format(value).replace("-", "−") for value in flat[cells]], colour)
+        )
     if selected:
         across, down = np.array([[-1, 1, 1, -1, -1], [-1, -1, 1, 1, -1]]) * 0.47
         layers.append(Line(selected[1] + across, selected[0] + down, colour=BLUE, width=3))

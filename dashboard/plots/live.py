@@ -1,7 +1,7 @@
 """Charts on screen: Bokeh models that are kept and refilled, so that a repaint sends only what changed."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,15 +22,16 @@ THEMES = {
     True: {"ink": "#f0f3f7", "text": "#b4bfcd", "grid": "#283240", "axis": "#586576", "blank": "#3a4555"},
 }
 _PIXELS = {"full": 930, "wide": 590, "half": 420, "narrow": 250}  # inside the axes, on a 1366-pixel screen
-_COLOURING = {"values", "colours"}
 _HOVER = (Path(__file__).parent / "hover.js").read_text(encoding="utf-8")
 _TOOLTIP = f'<div style="white-space: pre-line; font: 12px/1.4 {FONT}; color: #16202c">$index{{custom}}</div>'
 _TOOLBAR = ":host { background: none !important; pointer-events: none } :host > * { pointer-events: auto }"
-# The browser turns cell values into pixels, so the picture itself is never sent.
+# The browser turns cell values into pixels, so the picture itself is never sent. Scaling them here, and not in the
+# colour mapper, colours the picture once when both the values and the scale change.
 _GATHER = """
-const [values, pixels] = [this.data.values[0], this.data.pixels[0]]
+const {values: [values], pixels: [pixels], ends: [[low, high]]} = this.data
+const scaled = Float32Array.from([...values, NaN], (value) => (value - low) / (high - low))
 const image = new values.constructor(pixels.length, pixels.shape)
-for (let i = 0; i < pixels.length; i++) image[i] = values[pixels[i]] ?? NaN
+for (let i = 0; i < pixels.length; i++) image[i] = scaled[pixels[i]]
 return [image]
 """
 
@@ -65,6 +66,24 @@ def _refill(source: models.ColumnDataSource, data: dict[str, Any]) -> None:
         source.data.update(changed)
 
 
+def _suits(renderer: Any, layer: Layer) -> bool:
+    """The browser applies new data and a new style in turn, and each must make sense with the other's last state."""
+    colouring = {"values": getattr(layer, "values", None) is not None, "colours": bool(getattr(layer, "colours", ()))}
+    alike = all((name in renderer.data_source.data) == wanted for name, wanted in colouring.items())
+    return alike and type(renderer.glyph) is _glyph_type(layer)
+
+
+def _matches(layers: Sequence[Layer], held: list[Any]) -> list[Any]:
+    """For each layer a renderer to reuse, or None. They keep their order if they can."""
+    ahead = iter(held)
+    found = [next((old for old in ahead if _suits(old, layer)), None) for layer in layers]
+    if None in found:
+        found = []
+        for layer in layers:
+            found.append(next((old for old in held if old not in found and _suits(old, layer)), None))
+    return found
+
+
 def _number_ticks(log: bool) -> dict[str, Any]:
     if log:
         return {"ticker": models.LogTicker(), "formatter": models.LogTickFormatter(min_exponent=5)}
@@ -93,6 +112,7 @@ class LivePlot:
         self._held: dict[str, tuple[Any, Limits]] = {}
         self._ticks: dict[str, Any] = {}
         self._colours = models.LinearColorMapper(palette=["#000000"])
+        self._picture_colours = models.LinearColorMapper(palette=["#000000"], low=0, high=1, nan_color="#00000000")
         self._axes = {"x": _axis(x_log), "y": _axis(y_log)}
         self._grid = models.Grid(axis=self._axes["y"], dimension=1)
         describe = models.CustomJSHover(code=_HOVER)
@@ -134,16 +154,23 @@ class LivePlot:
     def show(self, chart: Chart, dark: bool) -> None:
         theme = THEMES[dark]
         if chart.scale:
-            blank = "#00000000" if any(isinstance(layer, Field) for layer in chart.layers) else theme["blank"]
             palette = list(chart.scale.colours)
-            _change(self._colours, palette=palette, low=chart.scale.low, high=chart.scale.high, nan_color=blank)
+            _change(
+                self._colours, palette=palette, low=chart.scale.low, high=chart.scale.high, nan_color=theme["blank"]
+            )
+            _change(self._picture_colours, palette=palette)
         for side in "xy":
             self._show_axis(chart, side, theme)
         _change(self._grid, visible=bool(chart.y and not chart.y.ticks), grid_line_color=theme["grid"])
         _change(self.plot, min_border=5 if chart.x else 0, min_border_right=16 if chart.x else 0)
-        spare = list(self.plot.renderers)
-        renderers = [self._show_layer(layer, chart, spare, theme) for layer in chart.layers]
-        _change(self.plot, renderers=renderers)
+        held: list[Any] = list(self.plot.renderers)
+        matches = _matches(chart.layers, held)
+        renderers = [self._show_layer(*pair, chart, theme) for pair in zip(chart.layers, matches, strict=True)]
+        # A new list makes the browser lay the plot out again, so those left over are hidden where that will do.
+        if [old for old in held if old in renderers] != renderers:
+            _change(self.plot, renderers=renderers)
+        for renderer in self.plot.renderers:
+            _change(renderer, visible=renderer in renderers)
         self._aim_hover(chart, renderers)
 
     def _show_axis(self, chart: Chart, side: str, theme: dict[str, str]) -> None:
@@ -165,26 +192,25 @@ class LivePlot:
         _change(
             model,
             axis_label=_plain(axis.label),
-            major_label_orientation=0.7 if side == "x" and crowded(axis, _PIXELS[chart.width]) else "horizontal",
+            major_label_orientation=0.7 if side == "x" and crowded(chart, _PIXELS[chart.width]) else "horizontal",
             axis_label_text_color=theme["text"],
             major_label_text_color=theme["text"],
             axis_line_color=theme["axis"],
             major_tick_line_color=theme["axis"],
         )
 
-    def _show_layer(self, layer: Layer, chart: Chart, spare: list[Any], theme: dict[str, str]) -> Any:
+    def _show_layer(self, layer: Layer, renderer: Any, chart: Chart, theme: dict[str, str]) -> Any:
         glyph_type, data, style = _glyph_type(layer), payload(layer), self._style(layer, theme)
+        if isinstance(layer, Field) and chart.scale:
+            data["ends"] = [[float(chart.scale.low), float(chart.scale.high)]]
         if colours := getattr(layer, "colours", ()):
             data["colours"] = [theme["ink"] if colour == INK else colour for colour in colours]
         label = getattr(layer, "label", "")
         axes = [axis.label if axis else "" for axis in (chart.x, chart.y)]
         tags = [label, list(getattr(layer, "hover", ())), *axes, chart.scale.label if chart.scale else ""]
-        # The browser applies new data and a new style in turn, and each must make sense with the other's last state.
-        alike = (old for old in spare if old.data_source.data.keys() & _COLOURING == data.keys() & _COLOURING)
-        renderer = next((old for old in alike if type(old.glyph) is glyph_type), None)
         if renderer is None:
             if isinstance(layer, Field):
-                style |= {"image": {"expr": models.CustomJSExpr(code=_GATHER)}, "color_mapper": self._colours}
+                style |= {"image": {"expr": models.CustomJSExpr(code=_GATHER)}, "color_mapper": self._picture_colours}
             return GlyphRenderer(
                 data_source=models.ColumnDataSource(data),
                 glyph=glyph_type(**style),
@@ -193,7 +219,6 @@ class LivePlot:
                 muted_glyph=None,
                 tags=tags,
             )
-        spare.remove(renderer)
         _refill(renderer.data_source, data)
         _change(renderer.glyph, **style)
         _change(renderer, tags=tags)

@@ -19,7 +19,7 @@ Box = tuple[float, float, float, float]  # west, east, south, north
 Placed = TypeVar("Placed", bound=Layer)
 PIXELS_ACROSS = 720
 STIPPLE_SPACING = 10  # pixels
-COAST = "#5b6572"  # lies on colour scales, which are the same in both themes
+COAST, NO_VALUE = "#46505c", "#c9ced6"  # these go with the colour scales, which are the same in both themes
 
 # Equal Earth (Šavrič et al. 2019): y as a polynomial in the parametric latitude.
 _Y = np.polynomial.Polynomial([0, 1.340264, 0, -0.081106, 0, 0, 0, 0.000893, 0, 0.003796])
@@ -72,10 +72,10 @@ class Projection:
         """Shows through where a field has no value."""
         left, right, bottom, top = self.extent
         if self.box:
-            return Band([left, right], bottom, top, colour=GREY, alpha=0.55)
+            return Band([left, right], bottom, top, colour=NO_VALUE, alpha=1)
         x, y = self.forward(180, np.linspace(0, 90, 31))
         height = np.concatenate([y, y[::-1]])
-        return Band(np.concatenate([-x, x[::-1]]), -height, height, colour=GREY, alpha=0.55)
+        return Band(np.concatenate([-x, x[::-1]]), -height, height, colour=NO_VALUE, alpha=1)
 
     @cached_property
     def coast(self) -> Line:

@@ -11,7 +11,7 @@ from dashboard.plots.geometry import columns
 MOST_POINTS = 8000  # in one layer
 LATTICE = 80  # cells along each side, by which crowding is judged
 ROUNDED_FROM = 500  # values in a column
-KEPT_BITS = 11  # about one part in 4000, which hover values do not show
+KEPT_BITS = 11  # errs by under one part in 2000, and hover values have three figures
 
 
 def is_thinned(layer: Layer) -> bool:
@@ -32,13 +32,13 @@ def _thinned(x: FloatArray, y: FloatArray) -> IntArray:
     return known[order[rank_in_cell < most]]
 
 
-def _compressible(column: FloatArray) -> FloatArray:
+def _compressible(column: FloatArray, bits: int) -> FloatArray:
     """Single precision, with the noise of a long column's last bits rounded away."""
     single, known = column.astype("float32"), column[np.isfinite(column)]
     if len(known) < ROUNDED_FROM or (known == known.round()).all() or not np.ptp(known):
         return single
     # Values far from zero need more bits to be told apart.
-    kept = KEPT_BITS + max(0, int(np.log2(np.abs(known).max() / np.ptp(known))))
+    kept = bits + max(0, int(np.log2(np.abs(known).max() / np.ptp(known))))
     fraction, exponent = np.frexp(single)
     return np.ldexp(np.round(fraction * 2.0**kept), exponent - kept) if kept < 24 else single
 
@@ -54,11 +54,12 @@ def payload(layer: Layer) -> dict[str, Any]:
         rows = _thinned(data["x"], data["y"])
         rows = rows if "values" in data else rows[np.argsort(data["x"][rows])]  # in order, they compress better
         data = {name: column[rows] for name, column in data.items()}
+    bits = KEPT_BITS - (isinstance(layer, Points) and layer.size <= 3)  # a cloud is not read point by point
     for name, column in data.items():
         if column.dtype.kind not in "fiu":
             data[name] = list(map(str, column))
         else:
-            data[name] = column.astype("float32") if name.startswith("hover") else _compressible(column)
+            data[name] = column.astype("float32") if name.startswith("hover") else _compressible(column, bits)
     match layer:
         case Band():
             return _outline(**data)

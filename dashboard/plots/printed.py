@@ -99,7 +99,7 @@ def _frame(axes: Any, chart: Chart) -> None:
         else:
             axes.set(**{f"{side}scale": "log" if axis.log else "linear", f"{side}label": _plain(axis.label)})
             if axis.ticks:
-                slant = {"rotation": 40, "ha": "right"} if side == "x" and crowded(axis, width * 75) else {}
+                slant = {"rotation": 40, "ha": "right"} if side == "x" and crowded(chart, width * 75) else {}
                 getattr(axes, f"set_{side}ticks")(list(axis.ticks), list(map(_plain, axis.ticks.values())), **slant)
             elif not axis.log:
                 axes.ticklabel_format(axis=side, style="plain", useOffset=False)

@@ -9,8 +9,10 @@ import pandas as pd
 import pytest
 import xarray as xr
 
+from core.data.builtin import builtin_source
 from core.errors import MissingData, SettingError
 from core.netcdf import read_netcdf
+from core.paths import ASSETS
 from dashboard.page.answers import answer
 from dashboard.page.desk import Desk
 from dashboard.page.downloads import figure_download
@@ -19,6 +21,7 @@ from dashboard.plots.chart import Chart, Field, Line
 from dashboard.plots.geometry import columns, legend
 
 VIEWS = [pytest.param(tab, view, id=f"{name}-{view.name}") for name, tab in TABS.items() for view in tab.views]
+PACKAGED = [str(builtin_source(path.name)) for path in (ASSETS / "data").iterdir() if path.suffix != ".toml"]
 
 
 def open_view(tab, view):
@@ -36,6 +39,9 @@ def test_every_figure_can_be_taken_away(tab, view, capsys):
         return
     shown = opened.shown
     assert view.analysis in tab.study.analyses
+    assert set(shown.result.references.splitlines()) & set(PACKAGED) <= {
+        str(builtin_source(name)) for name in tab.study.packaged
+    }
     assert shown.sheet.finding and "nan" not in shown.sheet.finding.split()
     for name in shown.sheet.numbers:
         assert {"long_name", "units", "comment"} <= shown.result[name].attrs.keys()

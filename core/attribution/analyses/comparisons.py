@@ -41,7 +41,9 @@ def _one_set(experiment: Experiment) -> xr.Dataset:
 def forcing_sets(settings: Settings, files: Files) -> xr.Dataset:
     """Fig. 1 with every forcing set over the years that they share, and Table 1: skill since 1976."""
     if settings.data != "downloaded":
-        raise MissingData("The other forcing sets come with the downloaded data; `climlens data fetch` gets it.")
+        raise MissingData(
+            "The other forcing sets are downloads. Run `climlens data fetch attribution`, and choose that data."
+        )
     first, last = settings.years or (FIRST_YEAR, LAST_PAPER_YEAR)
     if first > LAST_PAPER_YEAR:
         raise SettingError("years", f"the forcing sets share no year after {LAST_PAPER_YEAR}.")
@@ -71,7 +73,7 @@ def forcing_sets(settings: Settings, files: Files) -> xr.Dataset:
         ),
         "regression_wins": number(
             int((sets.linear_gap_rmse < sets.gap_rmse).sum()),
-            "Sets where regression wins",
+            f"Sets where regression wins, ±{settings.gap} years",
             "1",
             f"By RMSE, with {settings.gap} years withheld on each side.",
         ),
@@ -81,7 +83,9 @@ def forcing_sets(settings: Settings, files: Files) -> xr.Dataset:
         "forcing_title": text("forcing", [FORCING_SETS[name].title for name in experiments], "Its name"),
     }
     table = " ".join(str(name) for name, array in sets.items() if array.ndim == 1)
-    return parts.finish(experiment, variables, table, coordinates, missing)
+    period = "{}–{}".format(*experiment.years[experiment.period][[0, -1]])
+    since = str(experiment.years[parts.recent_years(experiment)][0])
+    return parts.finish(experiment, variables, table, coordinates, missing, period=period, trend_since=since)
 
 
 def _runs(plain: Experiment, skipped: list[str]) -> Iterator[tuple[str, Experiment]]:
@@ -125,6 +129,9 @@ def all_runs(settings: Settings, files: Files) -> xr.Dataset:
         "run_gap_rmse": variable("run", np.array(gap_errors), f"RMSE, ±{settings.gap} years withheld", units),
         "run_linear_rmse": variable("run", np.array(linear_errors), "RMSE, regression", units),
         "worst_rmse": quantity(plain, errors_by_run[worst], "RMSE of the worst run", "Leave-one-out."),
+        "worst_fit_rmse": quantity(
+            plain, errors_by_run[fits.index(fits[worst])], "RMSE of its fit", "With nothing changed."
+        ),
     }
     coordinates = {
         "run": np.arange(1, len(rows) + 1),

@@ -135,6 +135,9 @@ def _notes(experiment: Experiment) -> list[str]:
         "The paper's own forcing table is not available; this forcing is a substitute.": (
             settings.data in ("downloaded", "built-in")
         ),
+        "With this forcing set the volcanoes are from GISS optical depths.": (
+            settings.data == "downloaded" and settings.forcing in ("rcp", "miller", "hansen")
+        ),
         TWO_STAGE_LEAK: settings.refit != "none",
         "The AMO is itself a sea temperature, so what it adds to a fit of temperature is partly circular.": (
             settings.data == "downloaded" and "amo" in experiment.table and experiment.roles.target == "temperature"

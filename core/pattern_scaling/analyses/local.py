@@ -145,5 +145,6 @@ def peaks(settings: Settings, files: Files) -> xr.Dataset:
         ),
     }
     variables["agreeing_area"] = agreeing_area(mapped("offset", at_least, "", "year"), "offset", area)
+    variables["agreeing_area"].attrs["long_name"] = "Area where models agree on early or late"
     coordinates = experiment.grid.coordinates() | year_coordinate(span) | {"model": experiment.models}
     return xr.Dataset(variables, coordinates, describe(experiment, scenario, "peak_offset no_peak rising_share"))

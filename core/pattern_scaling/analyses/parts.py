@@ -55,7 +55,7 @@ def error_numbers(errors: FloatArray, over: str = "area, all years and models") 
         for (kind, title), size in sizes
     }
     meaning = "The pattern error as a share of the pattern and time-series errors added together."
-    return numbers | {"pattern_share": number(share, "Pattern share", "percent", meaning)}
+    return numbers | {"pattern_share": number(share, "Pattern ÷ (pattern + time series)", "percent", meaning)}
 
 
 def name_models(models: Sequence[str]) -> str:

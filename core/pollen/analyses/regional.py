@@ -39,7 +39,7 @@ def significant_counts(p: FloatArray) -> Variables:
         ),
         "corrected_millennia": count(
             (holm(p) < SIGNIFICANCE).sum(),
-            "Millennia after correction",
+            "Still significant after correction",
             "Those that pass Holm's correction for testing them all.",
         ),
     }
@@ -172,6 +172,14 @@ def composite(settings: Settings, files: Files) -> xr.Dataset:
     )
     variables["oldest_sites"] = count(
         variables["composite_sites"].values[oldest], f"Sites at {AGES[oldest]:g} ka", "Fewer cores reach further back."
+    )
+    largest = np.nanargmax(np.abs(mean))
+    variables["largest_age"] = number(AGES[largest], "Millennium of most change", "kyr", "By the mean over sites.")
+    variables["largest_anomaly"] = number(
+        mean[largest],
+        f"Largest change, at {AGES[largest]:g} ka",
+        units,
+        "The mean over sites, against the last thousand years.",
     )
     latitude = float(mean_over(experiment.sites.lat))
     for season, months in zip(SEASONS, ("June-August", "December-February"), strict=True):

@@ -132,7 +132,7 @@ def analogues(settings: Settings, files: Files) -> xr.Dataset:
             "Of the fossil samples that hold any training taxon.",
         ),
         "large_loss_samples": count(
-            experiment.large_loss.sum(), "Lose over a fifth", "Samples with that much in unmatched taxa."
+            experiment.large_loss.sum(), "Samples over 20% unmatched", "Samples with that much in unmatched taxa."
         ),
         "agreement": number(
             float(correlation(ours, theirs)),

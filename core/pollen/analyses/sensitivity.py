@@ -18,7 +18,7 @@ from core.pollen.settings import Settings
 from core.pollen.transfer import METHODS
 from core.results import analysis, count, number, text, variable
 
-DATING = {"difference": "Dating: margins' difference", "sum": "Dating: margins' sum", "none": "Dating: no filter"}
+DATING = {"difference": "The paper's dating filter", "sum": "Stricter dating filter", "none": "No dating filter"}
 CURRENT, CORRECTED, ONE_SITE_OUT = "Current settings", "Corrected for many tests", "Worst site left out"
 
 
@@ -34,7 +34,7 @@ def _other_choices(experiment: Experiment) -> Iterator[tuple[str, Experiment]]:
         )
     pine = experiment.varied(keep_pinus=not settings.keep_pinus)
     if pine.matched.matches != experiment.matched.matches:
-        yield "Pinus dropped" if settings.keep_pinus else "Pinus kept", pine
+        yield "Unidentified pine dropped" if settings.keep_pinus else "Unidentified pine kept", pine
 
 
 def _columns(fits: Gradients) -> FloatArray:

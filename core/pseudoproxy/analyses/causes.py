@@ -80,7 +80,7 @@ def budget(settings: Settings, files: Files) -> xr.Dataset:
         for at, quantity in enumerate(shares[0]):
             help = "All four causes together, as a share of the truth. Negative means overestimated."
             parts[side][f"{quantity}_loss_{side}"] = number(
-                loss[:, at].sum(), f"{quantity.capitalize()} lost, {side}", "percent", help
+                loss[:, at].sum(), f"{quantity.capitalize()} lost, {side}, mean", "percent", help
             )
             for cause, value in zip(CAUSES, loss[:, at], strict=True):
                 name = f"{quantity.capitalize()} lost to {cause}, {side}"
@@ -178,7 +178,9 @@ def next_site(settings: Settings, files: Files) -> xr.Dataset:
         best = inside[np.nan_to_num(gain[inside], nan=-np.inf).argmax()]
         help = "The fall in RMSE outside the calibration from one more proxy at the best of the places tried."
         scalars |= {
-            f"error_{side}": number(before, f"Error now, {side}", "K", "RMSE in the years outside the calibration."),
+            f"error_{side}": number(
+                before, f"Error of these trials, {side}", "K", "RMSE in the years outside the calibration."
+            ),
             f"gain_{side}": number(gain[best], f"Best gain, {side}", "percent", help),
             f"best_lat_{side}": number(lat[best], f"Best latitude, {side}", "degrees_north", help),
             f"best_lon_{side}": number(lon[best], f"Best longitude, {side}", "degrees_east", help),

@@ -202,14 +202,17 @@ def network(settings: Settings, files: Files) -> xr.Dataset:
     used = result.isel(site=(result.status != "removed").values)
     oldest = result.available.sum("hemisphere")[0]
     result["sites"] = count(used.sizes["site"], "Proxies", "In all hemispheres shown.")
-    result["oldest_sites"] = count(oldest, f"Reaching {int(oldest.year)}", "Proxies in the first year.")
+    result["oldest_sites"] = count(oldest, f"Reaching back to {int(oldest.year)}", "Proxies in the first year.")
     result["median_target_r"] = number(
-        middle(np.abs(used.target_r.values)), "r with the hemisphere", "1", "The median proxy's, without its sign."
+        middle(np.abs(used.target_r.values)),
+        "Correlation with the hemisphere",
+        "1",
+        "The median proxy's, without its sign.",
     )
     if not real:
         unmet = (used.correlation_unmet | used.memory_unmet).values > 0
         why = "Proxies whose correlation or memory no noise with a redness of 0 to 0.9 can give."
-        result["unmet"] = count(unmet.sum(), "Noise cannot be met", why)
+        result["unmet"] = count(unmet.sum(), "Given the nearest possible noise", why)
         if unmet.any():
             notes.append(
                 f"These proxies get the nearest noise that is possible: {listed(used.site_name.values[unmet])}."

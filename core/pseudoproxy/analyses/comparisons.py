@@ -174,11 +174,15 @@ def hemispheres(settings: Settings, files: Files) -> xr.Dataset:
 
     result = lineup.collect(measure)
     medians = result.sel(quantile=0.5)
-    for prefix, title, words in (("", lineup.focus, ""), ("true_", TRUTH, ", truth"), ("real_", REAL, ", real")):
+    for prefix, title, words in (
+        ("", lineup.focus, ""),
+        ("true_", TRUTH, ", model truth"),
+        ("real_", REAL, ", real proxies"),
+    ):
         if title in lineup.entries:
             own = medians.sel(experiment=title)
             help = f"{title}: the median correlation of yearly northern and southern temperature, from 1400."
             result[f"{prefix}coupling"] = number(float(own.correlation), f"North-south r{words}", "1", help)
             help = f"{title}: the mean size of the decadal difference, in standard deviations."
-            result[f"{prefix}contrast"] = number(float(own.difference), f"North-south gap{words}", "1", help)
+            result[f"{prefix}contrast"] = number(float(own.difference), f"North-south gap in s.d.{words}", "1", help)
     return finish(result, "correlation difference", lineup.notes)

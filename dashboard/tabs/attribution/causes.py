@@ -6,19 +6,24 @@ import numpy as np
 import xarray as xr
 
 from core.attribution import Settings
-from dashboard.plots.chart import DASHES, Axis, Chart, Layer, Line, Rule, Width
-from dashboard.plots.colours import BLUE, GREEN, GREY, INK, RED
-from dashboard.plots.kinds import bars, categories
+from dashboard.plots.chart import Axis, Chart, Dash, Layer, Line, Rule, Width
+from dashboard.plots.colours import BLUE, GOLD, GREEN, GREY, INK, RED
+from dashboard.plots.kinds import YEAR, bars, categories
 from dashboard.tabs.attribution import parts
 from dashboard.tabs.attribution.parts import amount
 from dashboard.tabs.attribution.what_if import counterfactual_chart, inputs_chart, score_table
+from dashboard.text import with_units
 from dashboard.views import Sheet
+
+INDICES = {"AMO": "the Atlantic swing (AMO)", "SOI": "El Niño (SOI)", "PDO": "the North Pacific swing (PDO)"}
+# Widths before dashes, which break up a jagged series.
+PENS: list[tuple[float, Dash]] = [(width, dash) for dash in ("solid", "long", "dotted") for width in (3.2, 1.3)]
 
 
 def _by_input(result: xr.Dataset, name: str, label: str = "{}") -> list[Layer]:
     styles = zip(result.input_title.values, parts.input_colours(result), result[name].values, strict=True)
     return [
-        Line(result.year, values, label.format(title), colour, 1.8, DASHES[(at + 1) % len(DASHES)])
+        Line(result.year, values, label.format(title), colour, *PENS[at % len(PENS)])
         for at, (title, colour, values) in enumerate(styles)
     ]
 
@@ -72,28 +77,40 @@ def draw_agents(result: xr.Dataset, settings: Settings) -> Sheet:
 
 def draw_sun(result: xr.Dataset, settings: Settings) -> Sheet:
     if np.isfinite(result.hiatus_cooling) and np.isfinite(result.late_counterfactual_trend):
-        change = "cools" if result.hiatus_cooling > 0 else "warms"
+        change = "cooler" if result.hiatus_cooling > 0 else "warmer"
         finding = (
-            f"A stationary sun {change} 1945–1975 by {amount(abs(result.hiatus_cooling))}, and the trend since 1976 is"
-            f" {amount(result.late_counterfactual_trend)} against {amount(result.late_reconstructed_trend)} with the"
-            " real one."
+            f"Had the sun kept its early cycle (a stationary sun), 1945–1975 would be"
+            f" {amount(abs(result.hiatus_cooling))} {change}, and the trend since 1976"
+            f" {amount(result.late_counterfactual_trend)} against {amount(result.late_reconstructed_trend)}."
+            " The paper also credits the sun with the warming of 1910–1945."
         )
     else:
         finding = (
             f"The sun's departure from a steady cycle accounts for {amount(result.attributed)} in {result.period}."
         )
+    sun = result.sel(input=result.attrs["sun"])
+    suns = Chart(
+        "The two suns",
+        [Line(sun.year, sun.inputs, "Real", GOLD), Line(sun.year, sun.changed_inputs, "Stationary", RED, 1.3)],
+        YEAR,
+        Axis(with_units("Solar forcing", str(sun.input_units.item()))),
+        caption="The stationary sun repeats the mean and the cycle of the first 65 years.",
+        variables=["inputs", "changed_inputs"],
+        width="narrow",
+    )
     return Sheet(
         finding,
         ["hiatus_cooling", "early_observed_trend", "early_reconstructed_trend", "early_counterfactual_trend"],
         [
             counterfactual_chart(result, "With a sun that keeps its early cycle", "Stationary sun"),
-            replace(inputs_chart(result.sel(input=[result.attrs["sun"]])), title="The two suns"),
+            suns,
         ],
     )
 
 
 def draw_indices(result: xr.Dataset, settings: Settings) -> Sheet:
     lead = str(result.input_title.values[0])
+    described = [INDICES.get(title, title) for title in result.input_title.values]
     main = parts.history(
         result,
         "Natural variability added to the forced fit",
@@ -102,8 +119,7 @@ def draw_indices(result: xr.Dataset, settings: Settings) -> Sheet:
             Line(result.year, result.first_stage, "Forcing alone", GREY, 2, "dashed"),
             Line(result.year, result.reconstructed, "With the indices", BLUE, 2.2),
         ],
-        caption="A second set of networks fits what the forcings leave over, from the Atlantic (AMO), El Niño (SOI) and"
-        " Pacific (PDO) indices.",
+        caption=f"A second set of networks fits what the forcings leave over, from: {', '.join(described)}.",
         variables=["observed", "first_stage", "reconstructed"],
         width="wide",
     )
@@ -111,10 +127,13 @@ def draw_indices(result: xr.Dataset, settings: Settings) -> Sheet:
     errors = np.array([result.forced_rmse.item(), *result.fixed_rmse.values, result.rmse.item()])
     by_index = Chart(
         "The error with each index fixed",
-        [bars(np.arange(len(names)), errors, 0.6, horizontal=True, hover={"Run": names, "RMSE": errors})],
+        [
+            bars(np.arange(len(names)), errors, 0.6, horizontal=True, hover={"Run": names, "RMSE": errors}),
+            Rule(x=errors[-1:], colour=INK),
+        ],
         parts.target_axis(result, "RMSE"),
         categories(names, reverse=True),
-        caption="The longer an index's bar, the more the fit needs it.",
+        caption="The further an index's bar passes the line, the more the fit needs it.",
         variables=["forced_rmse", "fixed_rmse", "rmse"],
         width="narrow",
     )
@@ -130,7 +149,9 @@ def draw_indices(result: xr.Dataset, settings: Settings) -> Sheet:
         f" {amount(result.input_gap_rmse, '.3f')} with {settings.gap} years withheld each side.",
         variables=["observed", "as_input", "as_input_fixed"],
     )
-    finding = f"The indices take the error from {amount(result.forced_rmse, '.3f')} to {amount(result.rmse, '.3f')}"
+    finding = (
+        f"Natural variability takes the error from {amount(result.forced_rmse, '.3f')} to {amount(result.rmse, '.3f')}"
+    )
     most = result.input_title.values[result.fixed_rmse.values.argmax()]
     return Sheet(
         finding + (f", and the fit leans most on {most}." if result.input.size > 1 else f", with {most} alone."),
@@ -151,7 +172,13 @@ def _ranking(result: xr.Dataset, name: str, real: str, title: str, axis: str, ca
         title,
         [
             bars((edges[1:] + edges[:-1]) / 2, counts, 0.92 * (edges[1] - edges[0]), label="Surrogates", colour=GREY),
-            Line([result[real].item()] * 2, [0, counts.max() * 1.1], result.observed.long_name, INK, 3),
+            Line(
+                [result[real].item()] * 2,
+                [0, counts.max() * 1.1],
+                f"{result.observed.long_name}, refitted ({result[real].item():.2f})",
+                INK,
+                3,
+            ),
         ],
         Axis(axis),
         Axis("Number of surrogates"),
@@ -168,7 +195,8 @@ def draw_amo(result: xr.Dataset, settings: Settings) -> Sheet:
         "ranked_r",
         "Random series, fitted alike",
         "R, leave-one-out",
-        "Surrogates swing as slowly as the real series, at random. A real link would put the line to their right.",
+        "Surrogates swing as slowly as the real series, at random. A real link would put the line, refitted with as"
+        " few members as they have, to their right.",
     )
     loss = _ranking(
         result,
@@ -182,7 +210,7 @@ def draw_amo(result: xr.Dataset, settings: Settings) -> Sheet:
     subject = "Atlantic Multidecadal Oscillation (AMO)" if result.subject == "AMO" else result.observed.long_name
     return Sheet(
         f"The networks follow {result.subject} with R = {result.r.item():.2f}; {result.as_good.item()} of"
-        f" {settings.surrogates} random series with its spectrum are followed as well: {verdict}.",
+        f" {settings.surrogates} random series with its spectrum are fitted at least as well: {verdict}.",
         ["r", "gap_r", "fixed_r", "p"],
         [
             counterfactual_chart(result, f"{subject}, with {result.what_if}"),

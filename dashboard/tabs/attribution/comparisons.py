@@ -5,7 +5,7 @@ import xarray as xr
 
 from core.attribution import Settings
 from dashboard.plots.chart import DASHES, Axis, Band, Chart, Layer, Line, Points, Rule, Table
-from dashboard.plots.colours import BLUE, GREEN, INK, PURPLE, RED, SERIES
+from dashboard.plots.colours import BLUE, GREEN, GREY, INK, PURPLE, RED, SERIES
 from dashboard.plots.kinds import YEAR, bars, categories, whiskers
 from dashboard.tabs.attribution import parts
 from dashboard.tabs.attribution.parts import amount
@@ -40,23 +40,25 @@ def draw_forcing_sets(result: xr.Dataset, settings: Settings) -> Sheet:
         width="narrow",
     )
     columns = {
+        "Attributed (K)": "attributed",
         "R": "r",
         "RMSE (K)": "rmse",
-        f"RMSE, ±{settings.gap} years (K)": "gap_rmse",
-        f"Regression, ±{settings.gap} years (K)": "linear_gap_rmse",
-        "R since 1976": "late_r",
-        "Regression, since 1976": "late_linear_r",
-        "Attributed (K)": "attributed",
+        f"Networks' RMSE, ±{settings.gap} years (K)": "gap_rmse",
+        "Regression's (K)": "linear_gap_rmse",
+        "Networks' R since 1976": "late_r",
+        "Regression's": "late_linear_r",
     }
     table = Table(
         "Networks against regression",
         {"Forcing": titles} | {heading: result[name].values.tolist() for heading, name in columns.items()},
-        caption="Scores are leave-one-out unless years are withheld. The columns since 1976 are the paper's Table 1.",
+        caption="Scores are leave-one-out unless years are withheld. The last two repeat the test of the paper's "
+        "Table 1.",
         variables=list(columns.values()),
     )
     return Sheet(
         f"Across {len(titles)} forcing sets, humans account for {amount(result.least_attributed)} to"
-        f" {amount(result.most_attributed)}, and without them the recent trend is at most"
+        f" {amount(result.most_attributed)} in {result.period}, and without them the trend since"
+        f" {result.trend_since} is at most"
         f" {amount(result.steepest_trend)}.",
         ["least_attributed", "most_attributed", "steepest_trend", "regression_wins"],
         [main, forcing, table],
@@ -66,17 +68,26 @@ def draw_forcing_sets(result: xr.Dataset, settings: Settings) -> Sheet:
 def draw_all_runs(result: xr.Dataset, settings: Settings) -> Sheet:
     names = [f"{fit}: {change}" for fit, change in zip(result.fit.values, result.change.values, strict=True)]
     at, units = np.arange(len(names)), result.rmse.units
-    strict = f"±{settings.gap} years withheld"
+    strict, unchanged = f"±{settings.gap} years withheld", np.r_[True, result.fit.values[1:] != result.fit.values[:-1]]
     chart = Chart(
         "The error of every run",
         [
-            bars(at, result.run_rmse.values, 0.66, horizontal=True, label="Leave-one-out", alpha=0.7),
+            bars(
+                at,
+                result.run_rmse.values,
+                0.66,
+                horizontal=True,
+                label="Leave-one-out",
+                alpha=0.55,
+                colours=np.where(unchanged, GREY, BLUE).tolist(),
+            ),
             Points(result.run_gap_rmse, at, strict, RED, "diamond", 9),
-            Points(result.run_linear_rmse, at, "Regression", GREEN, "square", 6),
+            Points(result.run_linear_rmse, at, "Regression", INK, "square", 7, hollow=True),
         ],
-        parts.target_axis(result, "RMSE against the record"),
+        parts.target_axis(result, "RMSE"),
         categories(names, reverse=True),
-        caption="Set each run against the first of its fit: the longer its bar, the more that fit leans on the input.",
+        caption="Grey bars are fits with nothing changed. The further a bar passes the grey one above it, the more that"
+        " fit leans on the input.",
         variables=["run_rmse", "run_gap_rmse", "run_linear_rmse"],
         width="full",
         height=max(330, 21 * len(names) + 60),
@@ -85,18 +96,18 @@ def draw_all_runs(result: xr.Dataset, settings: Settings) -> Sheet:
         "The same in figures",
         {
             "Run": names,
-            "From": [str(year) for year in result.first_year.values],
             with_units("Leave-one-out", units): result.run_rmse.values.tolist(),
             with_units(strict, units): result.run_gap_rmse.values.tolist(),
             with_units("Regression", units): result.run_linear_rmse.values.tolist(),
+            "From": result.first_year.values.tolist(),
         },
         caption="Root mean square errors. Bold rows are the fits with nothing changed.",
         variables=["first_year", "run_rmse", "run_gap_rmse", "run_linear_rmse"],
-        emphasis=[row == 0 or fit != result.fit.values[row - 1] for row, fit in enumerate(result.fit.values)],
+        emphasis=unchanged.tolist(),
     )
     return Sheet(
-        f"The record is missed by most with {result.worst}: the error is {amount(result.worst_rmse, '.3f')} against"
-        f" {amount(result.rmse, '.3f')} with nothing changed.",
+        f"The fit is worst with {result.worst}: its error rises from {amount(result.worst_fit_rmse, '.3f')} to"
+        f" {amount(result.worst_rmse, '.3f')}.",
         ["rmse", "gap_rmse", "worst_rmse"],
         [chart, table],
     )
@@ -114,7 +125,7 @@ def draw_warming(result: xr.Dataset, settings: Settings) -> Sheet:
     layers += [Line(years, result[other], *style, 2, "dashdot") for other, style in others.items() if other in result]
     main = parts.history(
         result,
-        f"What is lost with {result.what_if}" if result.what_if else "Nothing is changed",
+        f"The difference made, against a world with {result.what_if}" if result.what_if else "Nothing is changed",
         layers,
         name,
         caption="The band comes from refitting to histories with the residuals reshuffled in blocks. It covers internal"
@@ -148,8 +159,9 @@ def draw_warming(result: xr.Dataset, settings: Settings) -> Sheet:
         width="narrow",
     )
     cause = "Human forcing accounts" if result.baseline else "The changed inputs account"
+    when = f"of warming from {result.baseline} to" if result.baseline else "in"
     finding = (
-        f"{cause} for {amount(result.attributed)} in {result.period}; given internal variability, the 90% interval"
+        f"{cause} for {amount(result.attributed)} {when} {result.period}; given internal variability, the 90% interval"
         f" runs from {amount(result.low)} to {amount(result.high)}."
     )
     numbers = ["attributed", "low", "high", "true_attributed" if "true_attributed" in result else "linear_attributed"]

@@ -11,8 +11,8 @@ from dashboard.plots.colours import BLUE, BROWN, GOLD, GREEN, GREY, INK, PURPLE,
 from dashboard.plots.kinds import YEAR
 from dashboard.text import with_units
 
-_KNOWN_INPUTS = {"anth": PURPLE, "warming": PURPLE, "ghg": RED, "aerosol": SKY, "black_carbon": BROWN, "other": BROWN}
-_KNOWN_INPUTS |= {"solar": GOLD, "volcanic": GREEN, "amo": RED, "soi": SKY, "pdo": BROWN}
+_KNOWN_INPUTS = {"anth": PURPLE, "warming": PURPLE, "ghg": RED, "aerosol": SKY, "black_carbon": PURPLE, "other": PURPLE}
+_KNOWN_INPUTS |= {"solar": GOLD, "volcanic": GREEN, "amo": RED, "soi": SKY, "pdo": GOLD}
 
 
 def input_colours(result: xr.Dataset) -> list[str]:
@@ -36,7 +36,8 @@ def amount(value: xr.DataArray, form: str = ".2f") -> str:
     if not np.isfinite(value.item()):
         return "unknown"
     figures = format(value.item(), form if units.startswith("K") else form[: form.index(".")] + ".3g")
-    return (figures.replace("-", "−") + " " + units.removeprefix("1").replace("/decade", " a decade").strip()).strip()
+    unit = units.removeprefix("1").replace("/decade", " a decade").strip()
+    return f"{figures.replace('-', '−')}\N{NO-BREAK SPACE}{unit}".strip()
 
 
 def observed(result: xr.Dataset, label: str = "") -> Line:
@@ -63,7 +64,7 @@ def extrapolated(result: xr.Dataset, limits: tuple[float, float]) -> list[Layer]
     years, height = result.year.values, (limits[1] - limits[0]) / 45
     unseen, beyond = years[result.unseen.values == 1], years[result.beyond_range.values == 1]
     strips = [
-        Rects(unseen - 0.5, unseen + 0.5, limits[0], limits[0] + height, "Unseen mix of inputs", GOLD, 0.6),
+        Rects(unseen - 0.5, unseen + 0.5, limits[0], limits[0] + height, "Mix of inputs never seen", GOLD, 0.6),
         Rects(beyond - 0.5, beyond + 0.5, limits[0], limits[0] + 2 * height, "Input out of range", BROWN),
     ]
     return [strip for strip in strips if len(strip.left)]

@@ -14,7 +14,7 @@ from dashboard.views import Sheet
 
 
 def _gap_chart(result: xr.Dataset, settings: Settings) -> Chart:
-    layers: list[Layer] = [Rule(x=[settings.gap])]
+    layers: list[Layer] = [Rule(x=[settings.gap], label="Your setting")]
     models: dict[str, tuple[str, str, Marker]] = {
         "network_errors": ("Networks", BLUE, "circle"),
         "linear_errors": ("Regression", GREEN, "square"),
@@ -65,8 +65,8 @@ def draw_skill(result: xr.Dataset, settings: Settings) -> Sheet:
 
     def contest(networks: xr.DataArray, regression: xr.DataArray) -> str:
         winner, loser = sorted((networks, regression), key=float)
-        verb = "the networks win" if winner is networks else "regression wins"
-        return f"{verb}, {amount(winner, '.3f')} to {amount(loser, '.3f')}"
+        verb = "the networks err less" if winner is networks else "regression errs less"
+        return f"{verb} ({amount(winner, '.3f')} against {amount(loser, '.3f')})"
 
     finding = f"With one year withheld {contest(result.rmse, result.linear_rmse)}"
     if np.isfinite(result.gap_rmse):
@@ -105,13 +105,16 @@ def _response_chart(one: xr.Dataset, target: Axis, count: int) -> Chart:
 
 def draw_response(result: xr.Dataset, settings: Settings) -> Sheet:
     shown = np.concatenate(
-        [result[name].values.ravel() for name in ("response_low", "response_high", "partial_residual")]
+        [
+            result[name].values.ravel()
+            for name in ("response_low", "response_high", "partial_residual", "linear_response")
+        ]
     )
     # One scale for all, so that a weak response looks weak.
     target = Axis(parts.target_axis(result, "Response").label, span(shown, 0.04))
     return Sheet(
-        f"The response to {result.most_bent} strays furthest from regression's straight line: by"
-        f" {amount(result.bend, '.3f')} in a typical year, where the fit's own error is {amount(result.rmse, '.3f')}.",
+        f"Averaged over the observed years, the response to {result.most_bent} strays furthest from regression's"
+        f" straight line: by {amount(result.bend, '.3f')}, where the fit's own error is {amount(result.rmse, '.3f')}.",
         ["bend", "rmse", "gap_rmse", "linear_gap_rmse"],
         [_response_chart(result.isel(input=at), target, result.input.size) for at in range(result.input.size)],
     )

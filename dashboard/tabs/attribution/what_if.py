@@ -1,10 +1,9 @@
 """The central view: switch a forcing off and see what is left."""
 
-import numpy as np
 import xarray as xr
 
 from core.attribution import Settings
-from dashboard.plots.chart import DASHES, Axis, Chart, Layer, Line, Rule, Table
+from dashboard.plots.chart import DASHES, Axis, Chart, Dash, Layer, Line, Rule, Table
 from dashboard.plots.colours import BLUE, GREEN, INK, RED
 from dashboard.plots.kinds import YEAR
 from dashboard.tabs.attribution import parts
@@ -12,13 +11,15 @@ from dashboard.tabs.attribution.parts import amount
 from dashboard.text import with_units
 from dashboard.views import Sheet
 
+INPUT_DASHES: tuple[Dash, ...] = ("solid", "dotted", "dashdot")
 
-def counterfactual_chart(result: xr.Dataset, title: str, label: str = "Counterfactual") -> Chart:
+
+def counterfactual_chart(result: xr.Dataset, title: str, label: str = "What if") -> Chart:
     limits = parts.steady_limits(result)
     layers: list[Layer] = [parts.members(result, "member_reconstructed", BLUE)]
     if result.what_if:
         layers.append(parts.members(result, "member_counterfactual", RED))
-    layers += [parts.observed(result), Line(result.year, result.reconstructed, "Networks", BLUE, 2.4)]
+    layers += [parts.observed(result), Line(result.year, result.reconstructed, "Neural networks", BLUE, 2.4)]
     if result.what_if:
         layers += [
             Line(result.year, result.counterfactual, label, RED, 2.4, "long"),
@@ -29,8 +30,8 @@ def counterfactual_chart(result: xr.Dataset, title: str, label: str = "Counterfa
         layers,
         YEAR,
         Axis(parts.target_axis(result).label, limits),
-        caption="Each year comes from networks that never saw it. Faint lines are members, whose spread is the chance"
-        " of training, not an uncertainty. A strip at the foot marks years of extrapolation.",
+        caption="Dashed: the same networks, given the changed inputs; the gap is what is attributed. Faint lines are"
+        " single networks, not an uncertainty. The strip at the foot marks years of extrapolation.",
         variables=["observed", "reconstructed", "counterfactual", "unseen", "beyond_range"],
         width="wide",
     )
@@ -43,18 +44,20 @@ def inputs_chart(result: xr.Dataset) -> Chart:
     if units != {"W m-2"}:  # unlike quantities share an axis only as departures in their own spreads
         mean, spread = real.mean(axis=1, keepdims=True), real.std(axis=1, keepdims=True)
         real, changed, axis = (real - mean) / spread, (changed - mean) / spread, Axis("Standard deviations")
-    layers: list[Layer] = []
+    layers, altered = list[Layer](), list[Layer]()
     for title, colour, was, now in zip(
         result.input_title.values, parts.input_colours(result), real, changed, strict=True
     ):
-        layers.append(Line(years, was, str(title), colour, (2.6, 1.7, 0.9, 3.6)[len(layers) // 2 % 4]))
-        layers.append(Line(years, np.where((was != now).any(), now, np.nan), "", colour, 2.4, "dashed"))
+        layers.append(
+            Line(years, was, str(title), colour, (2.8, 2, 1.3)[len(layers) % 3], INPUT_DASHES[len(layers) // 3])
+        )
+        altered += [Line(years, now, "", colour, 2.4, "long")] * bool((was != now).any())
     return Chart(
         "What the networks are given",
-        layers,
+        layers + altered,
         YEAR,
         axis,
-        caption="Solid: as recorded. Dashed: as changed.",
+        caption="Long dashes show an input as changed.",
         variables=["inputs", "changed_inputs"],
         width="narrow",
     )

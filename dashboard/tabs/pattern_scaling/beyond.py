@@ -1,5 +1,6 @@
 """Beyond the paper: remedies, and a warming path of the user's own."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -35,22 +36,23 @@ def draw_remedies(result: xr.Dataset, settings: Settings) -> Sheet:
     names, target = list(map(_remedy_name, remedies)), scenario_label(settings.target)
     shown, column = remedies.index(result.shown_remedy), targets.index(settings.target)
     errors, helped = result.error.values[column], result.models_helped.values[column]
+    colours = [INK if at == shown else GREY for at in range(len(names))]
     ranking = Chart(
         f"{target}, fitted on all the other scenarios",
         [
-            bars(0, errors[:1], horizontal=True, colour=GREY, hover={"Error (K)": errors[:1]}),
             bars(
-                np.arange(1, len(names)),
-                errors[1:],
+                range(len(names)),
+                errors,
                 horizontal=True,
-                colour=BLUE,
-                hover={"Error (K)": errors[1:], "Models helped": helped[1:]},
+                colours=colours,
+                hover={"Error (K)": errors, "Models helped": helped},
             ),
             Rule(x=float(result.floor_error), label="Floor set by internal variability", colour=RED, width=2),
         ],
         Axis("Total error, mean size (K)"),
         categories(names, reverse=True),
-        caption="* Takes its second predictor from the target's own run, which a real emulation would not have.",
+        caption="The floor is an estimate of what the target's own weather costs any emulator. * Takes its second "
+        "predictor from the target's own run, which a real emulation would not have.",
         variables=["error", "models_helped", "floor"],
     )
     where = result_map(
@@ -76,7 +78,7 @@ def draw_remedies(result: xr.Dataset, settings: Settings) -> Sheet:
             categories([scenario_label(name) for name in targets], "Target"),
             categories(names[1:], "Remedy", reverse=True),
             Scale("Change in error (%)", -30, 30),
-            "{:+z.0f}",
+            "{:z.0f}",
             (shown - 1, column),
             choose,
             caption=caption,
@@ -87,14 +89,15 @@ def draw_remedies(result: xr.Dataset, settings: Settings) -> Sheet:
             (
                 "chosen_change",
                 f"Fitted on {scenario_label(*settings.predictor)} alone",
-                "Within one scenario a second predictor runs nearly parallel to the first, so its fit can go wild.",
+                "Only this table uses the chosen predictor, whose own column is blank. Within one scenario a second "
+                "predictor runs nearly parallel to the first, so its fit can go wild.",
             ),
         )
     ]
     change, models = float(result.remedy_change), result.model_count
     finding = (
-        f"With {target} left out of the fit, {REMEDIES[result.shown_remedy].lower()} "
-        f"{'cuts' if change < 0 else 'raises'} its error by {abs(change):.0f}%"
+        f"Fitted on all the other scenarios, the remedy '{REMEDIES[result.shown_remedy].lower()}' "
+        f"{'cuts' if change < 0 else 'raises'} the error for {target} by {abs(change):.0f}%"
         + f", helping {helped[shown]} of {models} models" * (models > 1)
         + f"; internal variability alone would leave about {float(result.floor_error):.3f} K."
     )
@@ -110,7 +113,7 @@ def move_point(path: tuple[tuple[float, float], ...], year: float, warming: floa
 
 
 def draw_path(result: xr.Dataset, settings: Settings) -> Sheet:
-    year, last, since = result.year, int(result.year[-1]), f"since {result.baseline} (K)"
+    year, last, since = result.year, int(result.year[-1]), f"against {result.baseline} (K)"
     scenarios, points = result.scenario_warming.values, np.array(settings.path).T
     ends = [np.flatnonzero(np.isfinite(row))[-1] for row in scenarios]
     labels = [scenario_label(name) for name in result.scenario.values]
@@ -151,7 +154,9 @@ def draw_path(result: xr.Dataset, settings: Settings) -> Sheet:
         + " Band: one standard deviation between models." * several,
         variables=["local_warming", "local_warming_spread", "global_warming"],
     )
-    limit = round_limit(result.final_map, 0.95)
+    warming = centred(f"Warming {since}", result.final_map)
+    if not (result.final_map < 0).any():
+        warming = replace(warming, low=0, palette="amount")
     maps = [
         result_map(
             result,
@@ -166,7 +171,7 @@ def draw_path(result: xr.Dataset, settings: Settings) -> Sheet:
             (
                 "final_map",
                 f"Warming in {last}",
-                Scale(f"Warming {since}", -limit, limit),
+                warming,
                 f"Click a place to follow it ({result.models}).",
             ),
             (

@@ -21,7 +21,7 @@ PANELS = {
         "Pattern error",
         "It grows with the target's warming, and with the noise in a weak predictor's pattern.",
     ),
-    "timeseries": ("Time-series error", "It depends on the target alone. This panel has a colour scale of its own."),
+    "timeseries": ("Time-series error (own colour scale)", "It depends on the target alone."),
 }
 
 
@@ -94,14 +94,21 @@ def draw_sets(result: xr.Dataset, settings: Settings) -> Sheet:
         ],
         Axis("Total error, mean size (K)"),
         categories([titles[index] + "*" * sees[index] for index in order], reverse=True),
-        caption="A fit that includes the target is no fair test."
-        + " Whiskers: one standard deviation between models." * bool(np.isfinite(spread).any()),
+        caption="Nearest and furthest are by forcing; the envelope is the weakest and strongest scenarios together. A "
+        "fit that includes the target is no fair test."
+        + " Whiskers: one standard deviation between models."
+        * bool(np.isfinite(spread).any()),
         variables=["total", "total_spread", "pattern", "sees_target"],
     )
-    scale = centred(f"Error in warming since {result.baseline}, {result.period} (K)", result.total_map)
+    scale = centred(f"Error in warming against {result.baseline} (K)", result.total_map)
     maps = [
         result_map(
-            result, "total_map", title, {"strategy": index}, scale=scale, caption=f"Fitted on {fitted_on[index]}."
+            result,
+            "total_map",
+            f"{title}{'*' * sees[index]}: error in {result.period}",
+            {"strategy": index},
+            scale=scale,
+            caption=f"Fitted on {fitted_on[index]}; {total[index]:.2f} K over all years. The maps share one scale.",
         )
         for index, title in enumerate(titles)
     ]
@@ -110,7 +117,7 @@ def draw_sets(result: xr.Dataset, settings: Settings) -> Sheet:
     if fair:
         finding = (
             f"Without using {target} itself, the best of these fits is on {fitted_on[fair[0]]} "
-            f"({total[fair[0]]:.2f} K); yours gives {total[-1]:.2f} K."
+            f"({titles[fair[0]].lower()}, {total[fair[0]]:.2f} K); yours gives {total[-1]:.2f} K."
         )
     numbers = ("chosen_error", "nearest_error", "all_others_error", "timeseries_error")
-    return Sheet(finding, numbers, [ranking, maps[-1], *maps[:-1]])
+    return Sheet(finding, numbers, [ranking, maps[-1], *(maps[index] for index in order if index < len(maps) - 1)])

@@ -20,11 +20,13 @@ MARKERS: tuple[Marker, ...] = ("circle", "x", "triangle")
 
 def finding(result: xr.Dataset, settings: Settings) -> str:
     target, total = scenario_label(settings.target), float(result.total_error)
+    years = "{}–{}".format(*result.year.values[[0, -1]])
     if settings.predictor == (settings.target,):
         return f"Even its own pattern misses local warming under {target} by {total:.2f} K: all time-series error."
     return (
         f"A pattern fitted on {scenario_label(*settings.predictor)} misses local warming under {target} by "
-        f"{total:.2f} K on average; the target's own pattern would miss by {float(result.timeseries_error):.2f} K."
+        f"{total:.2f} K on average over {years}; the target's own pattern would miss by "
+        f"{float(result.timeseries_error):.2f} K."
     )
 
 
@@ -40,14 +42,15 @@ def _through_time(result: xr.Dataset, title: str, **chart: Any) -> Chart:
         [Rule(y=0, dash="solid"), *layers],
         YEAR,
         Axis("Mean size of error (K)"),
-        caption=f"The area mean of each error's size, for warming since {result.baseline}.{bands}",
+        caption=f"Sizes, which do not add up as signed errors do. Warming is against {result.baseline}, which keeps "
+        f"errors small near those years.{bands}",
         variables=[f"{kind}_by_year{part}" for kind in ERRORS for part in ("", "_spread")],
         **chart,
     )
 
 
 def draw_maps(result: xr.Dataset, settings: Settings) -> Sheet:
-    scale = centred(f"Error in warming since {result.baseline} (K)", result.total_map)
+    scale = centred(f"Error in warming against {result.baseline} (K)", result.total_map)
     total = result_map(
         result,
         "total_map",
@@ -67,9 +70,9 @@ def draw_maps(result: xr.Dataset, settings: Settings) -> Sheet:
             ),
             (
                 "timeseries",
-                "Time-series error",
+                "Time-series error (own colour scale)",
                 centred(scale.label, result.timeseries_map),
-                "What the target's own pattern leaves. This map has a colour scale of its own.",
+                "What the target's own pattern leaves: places do not keep step with the globe.",
             ),
         )
     ]
@@ -82,16 +85,21 @@ def draw_time(result: xr.Dataset, settings: Settings) -> Sheet:
     models = result.model.values[order]
     points = [
         Points(
-            result[f"{kind}_by_model"].values[order], range(len(order)), label, colour, marker, hover={"Model": models}
+            result[f"{kind}_by_model"].values[order],
+            np.arange(len(order)) + shift,
+            label,
+            colour,
+            marker,
+            hover={"Model": models},
         )
-        for (kind, (label, colour, _)), marker in zip(ERRORS.items(), MARKERS, strict=True)
+        for (kind, (label, colour, _)), marker, shift in zip(ERRORS.items(), MARKERS, (-0.18, 0.18, 0), strict=True)
     ]
     by_model = Chart(
         "Error by model",
         [Rule(x=0, dash="solid"), *points],
         Axis("Mean size of error (K)"),
         categories(models, reverse=True),
-        caption="Averaged over all years. Each model is emulated with its own pattern.",
+        caption="Averaged over all years. A pattern is fitted on each model's runs, and emulates that model.",
         variables=[f"{kind}_by_model" for kind in ERRORS],
         height=380,
     )

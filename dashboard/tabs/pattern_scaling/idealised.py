@@ -10,6 +10,7 @@ from dashboard.tabs.pattern_scaling.errors import NUMBERS
 from dashboard.tabs.pattern_scaling.parts import ERRORS
 from dashboard.views import Sheet
 
+IDEA = "A line of local on global warming is fitted in one scenario, the predictor, and used in another, the target."
 FINDINGS = {  # by whether the sensitivity and the shape differ
     (False, False): "The place keeps step with the globe, and alike in both scenarios, so the emulation is perfect.",
     (True, False): "The place keeps step with the globe, but the predictor's slope is wrong: pure pattern error.",
@@ -20,16 +21,17 @@ FINDINGS = {  # by whether the sensitivity and the shape differ
 
 def draw(result: xr.Dataset, settings: Settings) -> Sheet:
     year, warming = result.year, result.global_warming
-    local = Axis(f"Local warming since {result.baseline} (K)", (0.4, 3.1))
+    ends = [warming.values.argmin(), warming.values.argmax()]
+    local = Axis(f"Local warming against {result.baseline} (K)", (0.4, 3.1))
     series = Chart(
-        "An imaginary place in an overshoot",
+        "An imaginary place, as warming peaks and falls",
         [
             Line(year, warming, "Globe", GREY, dash="dotted"),
             Line(year, result.target_warming, "Place, in the target", INK),
             Line(year, result.emulated, "Emulated", BLUE, dash="dashed"),
         ],
         YEAR,
-        Axis(f"Warming since {result.baseline} (K)", local.limits),
+        Axis(f"Warming against {result.baseline} (K)", local.limits),
         caption="An emulation is the global curve, stretched and shifted. It can never peak in another year.",
         variables=["global_warming", "target_warming", "emulated"],
         width="narrow",
@@ -39,9 +41,9 @@ def draw(result: xr.Dataset, settings: Settings) -> Sheet:
         [
             Line(warming, result.target_warming, "Target", INK),
             Line(warming, result.predictor_warming, "Predictor", GREEN, dash="dashdot"),
-            Line(warming, result.emulated, "Fitted line", BLUE, dash="dashed"),
+            Line(warming[ends], result.emulated[ends], "Fitted line", BLUE, dash="dashed"),
         ],
-        Axis(f"Global warming since {result.baseline} (K)"),
+        Axis(f"Global warming against {result.baseline} (K)"),
         local,
         caption="A place that is out of step traces a loop, which no straight line can follow.",
         variables=["global_warming", "target_warming", "predictor_warming", "emulated"],
@@ -55,8 +57,9 @@ def draw(result: xr.Dataset, settings: Settings) -> Sheet:
         [Rule(y=0, dash="solid"), *lines],
         YEAR,
         Axis("Emulated minus true warming (K)", (-1.3, 1.3)),
-        caption="In each year the pattern and time-series errors add up to the total.",
+        caption="In each year the two errors add up to the total. Their mean sizes, above, do not.",
         variables=[f"{kind}_by_year" for kind in ERRORS],
         width="narrow",
     )
-    return Sheet(FINDINGS[settings.sensitivity != 1, settings.peak_shift != 0], NUMBERS, [regression, series, errors])
+    finding = f"{IDEA} {FINDINGS[settings.sensitivity != 1, settings.peak_shift != 0]}"
+    return Sheet(finding, NUMBERS, [regression, series, errors])

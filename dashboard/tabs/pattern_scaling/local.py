@@ -17,7 +17,7 @@ def _peak(year: xr.DataArray) -> str:
 
 
 def draw_place(result: xr.Dataset, settings: Settings) -> Sheet:
-    year, warming, since = result.year, result.global_warming, f"since {result.baseline} (K)"
+    year, warming, since = result.year, result.global_warming, f"against {result.baseline} (K)"
     borrowed = settings.predictor != (settings.target,)
     peaks = [
         Rule(x=float(peak), label=label, colour=colour, dash="dashdot")
@@ -32,13 +32,14 @@ def draw_place(result: xr.Dataset, settings: Settings) -> Sheet:
             Line(year, result.global_annual, colour=GREY, width=1, alpha=0.4),
             *peaks,
             Line(year, warming, "Globe", GREY, dash="dotted"),
-            Line(year, result.local_warming, "Here", INK),
             *own,
+            Line(year, result.local_warming, "Here", INK, 2.6),
             Line(year, result.emulated, "Emulated", BLUE, dash="dashed", width=2.5),
         ],
         YEAR,
         Axis(f"Warming {since}"),
-        caption=f"Thin lines are single years ({result.models}). A perfect emulation would lie on the solid line.",
+        caption=f"Thin lines are single years ({result.models}). A perfect emulation would lie on the solid line."
+        + " Errors of opposite sign cancel in this mean." * (result.sizes["model"] > 1),
         variables=result.table.split(),
     )
     picker = result_map(
@@ -75,7 +76,7 @@ def draw_place(result: xr.Dataset, settings: Settings) -> Sheet:
             * borrowed,
             Points(slopes[:, 1], range(len(models)), "Target", INK, hover={"Model": models}),
         ],
-        Axis("Local warming per degree of global warming (K/K)"),
+        Axis("Slope (K/K)"),
         categories(models, reverse=True),
         caption="The gap between a model's two slopes makes its pattern error. Gaps of opposite sign hide in a mean.",
         variables=["slope_by_model"],
@@ -101,7 +102,7 @@ def draw_peaks(result: xr.Dataset, settings: Settings) -> Sheet:
         result,
         "peak_offset",
         f"Local minus global year of peak warming, {scenario}",
-        scale=Scale("Years after the global peak", -25, 25, "late-early"),
+        scale=Scale("Years after the global peak", -20, 20, "late-early"),
         stipple=result.no_peak.values,
         stipple_label=f"No peak by {years[-1]}" + " in half or more of the models" * several,
         variables=["peak_offset", "no_peak"],
@@ -119,7 +120,7 @@ def draw_peaks(result: xr.Dataset, settings: Settings) -> Sheet:
         "The global peak",
         [*lines, Points(*tops, colour=RED, size=6, hover={"Model": result.model.values[peaking]})],
         YEAR,
-        Axis(f"Global warming since {result.baseline} (K)"),
+        Axis(f"Global warming against {result.baseline} (K)"),
         caption="Smoothed, with a dot at the peak." + " A line for each model." * several,
         variables=["global_warming", "global_peak_year"],
         width="narrow",
@@ -138,15 +139,16 @@ def draw_peaks(result: xr.Dataset, settings: Settings) -> Sheet:
         scale=Scale("Year", float(years[-1] - 60), float(years[-1]), "viridis"),
         stipple=result.no_peak.values,
         stipple_label="No peak",
-        caption="The median of the same models.",
+        caption="The median year of the same models. Their globes peak in different years, so this is not the first "
+        "map shifted.",
     )
     area = f"{float(result.rising_area):.0f}% of the area"
     finding = f"Under {scenario} the globe has no peak by {years[-1]}, and {area} is warmest in that year."
     if peaking.any():
         models = f" in {peaking.sum()} of {len(peaking)} models, on average" if several else ""
         finding = (
-            f"The globe peaks{models} in {float(result.global_peak):.0f}; {'within each, ' * several}places peak about "
-            f"{float(result.typical_offset):.0f} years earlier or later, and {area} not at all."
+            f"The globe peaks{models} in {float(result.global_peak):.0f}; {'in a typical one, ' * several}places peak "
+            f"about {float(result.typical_offset):.0f} years earlier or later, and {area} not at all."
         )
     numbers = ("global_peak", "typical_offset", "rising_area", "agreeing_area" if several else "peaking_models")
     return Sheet(finding, numbers, [offsets, globe, *[when, rising] * several])

@@ -27,7 +27,8 @@ def draw(result: xr.Dataset, settings: Settings) -> Sheet:
             "difference",
             f"{target} minus {predictor}",
             scale=centred("Difference in slope (K/K)", result.difference),
-            caption="Red: more sensitive in the target, so the predictor's pattern will understate the change.",
+            caption="Red: more sensitive in the target, so the predictor's pattern will run too cold: blue on the "
+            "error maps.",
             stipple=None,
         )
     )
@@ -46,7 +47,5 @@ def draw(result: xr.Dataset, settings: Settings) -> Sheet:
             caption="Beyond ±1, and dotted, the models broadly agree that the two patterns differ.",
         )
     )
-    finding += (
-        f" on average, and the models agree on the difference over {float(result.agreeing_area):.0f}% of the area."
-    )
+    finding += f" on average, and the models agree on the difference in {float(result.agreeing_area):.1f}% of the area."
     return Sheet(finding, ("slope_difference", "agreeing_area", "land_slope", "sea_slope"), figures)

@@ -57,7 +57,7 @@ TAB = Tab(
             also=["permutations", "analogues", VALIDATION],
             unused=_FOSSIL,
         ),
-        View("methods", "Methods", study.fit, calibration.draw_methods, [*_MODEL, "rival"], unused=_FOSSIL),
+        View("methods", "Two methods", study.fit, calibration.draw_methods, [*_MODEL, "rival"], unused=_FOSSIL),
         View(
             "taxa",
             "Taxa",

@@ -10,7 +10,7 @@ from core.pollen.transfer import METHODS
 from dashboard.plots.chart import Axis, Chart, Figure, Layer, Line, Points, Rule, Table
 from dashboard.plots.colours import BLUE, BROWN, GOLD, INK, RED
 from dashboard.plots.kinds import categories, cloud, one_to_one, span, whiskers
-from dashboard.tabs.pollen.parts import label, short_name, unit
+from dashboard.tabs.pollen.parts import label, long_name, short_name, unit
 from dashboard.views import Sheet
 
 NAMED_TAXA = 18
@@ -43,11 +43,11 @@ def draw_validation(result: xr.Dataset, settings: Settings) -> Sheet:
         ],
         Axis("Components", (0.5, len(counts) + 0.5), {count: str(count) for count in counts.tolist()}),
         Axis(label(result, "RMSEP of {}")),
-        caption="A filled point beats one component fewer in a randomisation test, and the paper takes the last such. "
-        "The upright line is the number in use.",
+        caption="Filled: significantly better than with one component fewer. The paper takes the last filled point. "
+        "The upright line is the number in use; 'auto' does not follow this test.",
         variables=["rmsep_by_components", "p"],
     )
-    names = result.attrs["table"].split()
+    names = sorted(result.attrs["table"].split(), key=lambda name: name not in ("rmsep_by_components", "p"))
     short = {"rmsep_change": "ΔRMSEP (%)", "p": "p"}
     table = Table(
         "Cross-validation in full",
@@ -60,7 +60,8 @@ def draw_validation(result: xr.Dataset, settings: Settings) -> Sheet:
     finding = (
         f"With {used} component{'s' * (used > 1)}, {short_name(result)} at a withheld site is typically missed by "
         f"{result.rmsep.item():.3g}{unit(result)}; always guessing the mean would miss by "
-        f"{result.null_rmsep.item():.3g}{unit(result)}."
+        f"{result.null_rmsep.item():.3g}{unit(result)}, and averaging the most similar modern samples (analogues) by "
+        f"{result.analogue_rmsep.item():.3g}{unit(result)}."
     )
     return Sheet(finding, ["r2", "rmsep", "b1", "justified_components"], [scatter, curve, table])
 
@@ -81,7 +82,7 @@ def draw_methods(result: xr.Dataset, settings: Settings) -> Sheet:
             x,
             Axis(label(result, "Fitted {}"), span(np.r_[result.fitted, result.rival_fitted])),
             caption="The closer the regression is to 1:1, the less the extremes are compressed."
-            + " Dashes are the limits of α." * bool(limits),
+            + " Level dashes are the limits of α." * bool(limits),
             variables=["observed", f"{prefix}fitted"],
         )
         for prefix, name in methods.items()
@@ -102,8 +103,8 @@ def draw_methods(result: xr.Dataset, settings: Settings) -> Sheet:
         for prefix, name in methods.items()
     ]
     finding = (
-        f"{methods['']} recovers {result.slope.item():.0%} of a difference in modern {short_name(result)}, and "
-        f"{methods['rival_']} {result.rival_slope.item():.0%}."
+        f"A real difference in {long_name(result)} between modern sites comes out at {result.slope.item():.0%} of its "
+        f"size with {methods['']}, and at {result.rival_slope.item():.0%} with {methods['rival_']}."
     )
     return Sheet(finding, ["slope", "rival_slope", "rmse", "rival_rmse"], figures)
 
@@ -128,7 +129,7 @@ def draw_taxa(result: xr.Dataset, settings: Settings) -> Sheet:
             Axis(label(result)),
             categories(list(names[common])),
             caption="The optimum is the mean climate where a taxon is found, weighted by its share. Bars are one "
-            "tolerance.",
+            "tolerance: the spread of the climates in which it is found.",
             variables=["optimum", "tolerance", "modern_share"],
             height=360,
         ),
@@ -155,9 +156,12 @@ def draw_taxa(result: xr.Dataset, settings: Settings) -> Sheet:
     }
     mapping = Table(
         "How the fossil taxa were matched",
-        {heading: shown[name].values.tolist() for name, heading in headings.items()},
-        caption="The other taxa match by name. To change a match, download the CSV, which lists them all, edit its "
-        "column training_taxon, and load it as 'Taxon mapping'.",
+        {
+            heading: ["(left out)" if cell == "" else cell for cell in shown[name].values.tolist()]
+            for name, heading in headings.items()
+        },
+        caption="The other taxa match by name. Plain Pinus is pine not identified further. To change a match, "
+        "download the CSV, which lists them all, edit its column training_taxon, and load it as 'Taxon mapping'.",
         variables=["training_taxon", "reason", "fossil_share"],
     )
     return Sheet(

@@ -5,16 +5,23 @@ import xarray as xr
 
 from core.pollen import Settings
 from dashboard.plots.chart import Axis, Chart, Figure, Layer, Line, Points, Rule, Table, Text
-from dashboard.plots.colours import BLUE, GREEN, GREY, INK, RED, Palette, Scale, round_limit
+from dashboard.plots.colours import BLUE, GREEN, GREY, INK, RED, Scale, round_limit
 from dashboard.plots.kinds import bars, cloud, span
 from dashboard.plots.maps import box_around, site_map
-from dashboard.tabs.pollen.parts import ELEVATION_GROUPS, in_group, label, long_name, short_name, unit
+from dashboard.tabs.pollen.parts import ELEVATION_GROUPS, in_group, label, long_name, short_name, signed, unit
 from dashboard.text import with_units
 from dashboard.views import Sheet
 
+SPELLED = {"α": "Moisture α", "MTCO": "Coldest month, MTCO", "MTWA": "Warmest month, MTWA"}
+
 
 def _axis(result: xr.Dataset, index: int, limits: tuple[float, float] | None = None) -> Axis:
-    return Axis(with_units(str(result.quantity.values[index]), str(result.quantity_units.values[index])), limits)
+    return Axis(
+        with_units(
+            SPELLED.get(name := str(result.quantity.values[index]), name), str(result.quantity_units.values[index])
+        ),
+        limits,
+    )
 
 
 def _climate_space(result: xr.Dataset, across: int, up: int) -> Chart:
@@ -42,7 +49,7 @@ def _fossil_map(result: xr.Dataset, modern: list[Layer], scale: Scale) -> Chart:
             "Elevation (m)": result.site_elevation.values[at],
             "Samples": result.site_samples.values[at],
         }
-        layers.append(Points(lon[at], lat[at], name, INK, marker, 6, hollow=True, hover=hover))
+        layers.append(Points(lon[at], lat[at], name, RED, marker, 8, hollow=True, hover=hover))
     return site_map(
         "The fossil sites",
         layers,
@@ -55,11 +62,10 @@ def _fossil_map(result: xr.Dataset, modern: list[Layer], scale: Scale) -> Chart:
 
 
 def draw_training(result: xr.Dataset, settings: Settings) -> Sheet:
-    palette: Palette = "wet-dry" if short_name(result) == "α" else "warm-cold" if unit(result) else "viridis"
-    step = round_limit(result.highest - result.lowest) / 20
+    step = round_limit(result.highest - result.lowest) / 40
     low = step * np.floor(result.lowest.item() / step)
     quarter = step * np.ceil((result.highest.item() - low) / 4 / step)  # so that the colour bar's ticks are round
-    scale = Scale(label(result), low, low + 4 * quarter, palette)
+    scale = Scale(label(result), low, low + 4 * quarter, "viridis")
     figures: list[Figure] = []
     modern: list[Layer] = []
     if "lon" in result.coords and "lat" in result.coords:
@@ -116,9 +122,12 @@ def _biplot(result: xr.Dataset) -> Chart:
                 hover={"Taxon": result.taxon.values, "Mean share (%)": result.modern_share},
             ),
             Line(np.outer(arrows[:, 0], [0, 1]), np.outer(arrows[:, 1], [0, 1]), colour=INK),
-            Text(1.15 * arrows[:, 0], 1.15 * arrows[:, 1], result.quantity.values.tolist()),
+            *(
+                Text([1.06 * x], [1.06 * y + np.copysign(0.1, y)], [name], align="left" if x > 0 else "right")
+                for (x, y), name in zip(arrows, result.quantity.values.tolist(), strict=True)
+            ),
         ],
-        Axis("Axis 1", span(np.r_[scores[:, 0], 1.5 * arrows[:, 0]])),
+        Axis("Axis 1", span(np.r_[scores[:, 0], 1.7 * arrows[:, 0]])),
         Axis("Axis 2", span(np.r_[scores[:, 1], 1.2 * arrows[:, 1]])),
         caption="A taxon lies towards the variables that it favours. Lines that point different ways are variables "
         "that modern pollen can tell apart.",
@@ -172,9 +181,9 @@ def draw_variables(result: xr.Dataset, settings: Settings) -> Sheet:
         for kind in kinds * several
     ]
     figures += [_biplot(result)] if several else []
-    finding = f"Climate accounts for {result.modern_explained.item():.0f}% of the variation among modern samples"
+    finding = f"Climate accounts for {result.modern_explained.item():.1f}% of the variation among modern samples"
     if several:
-        found = " and ".join(f"{result[f'{kind}_correlation'].item():.2f} in {kind} samples" for kind in kinds)
+        found = " and ".join(f"{signed(result[f'{kind}_correlation'].item())} in {kind} samples" for kind in kinds)
         finding += f"; {result.quantity.values[up]} and {result.quantity.values[across]} correlate at {found}"
     numbers = ["modern_explained", "largest_inflation", *(f"{kind}_correlation" for kind in kinds * several)]
     return Sheet(f"{finding}.", numbers, [*figures, _ordination_table(result)])

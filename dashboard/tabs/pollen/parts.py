@@ -34,11 +34,14 @@ def long_name(result: xr.Dataset) -> str:
 
 
 def signed(value: float) -> str:
-    return f"{value:+.2f}".replace("-", "−")
+    return f"{value:+z.2f}".replace("-", "−")
 
 
 def label(result: xr.Dataset, template: str = "{}") -> str:
-    return with_units(template.format(short_name(result)), result.attrs["quantity_units"])
+    name = short_name(result)
+    if name == "α":
+        name = result.attrs["quantity"] if template.startswith("{}") else long_name(result)
+    return with_units(template.format(name), result.attrs["quantity_units"])
 
 
 def in_group(result: xr.Dataset, group: str) -> np.ndarray:
@@ -47,7 +50,11 @@ def in_group(result: xr.Dataset, group: str) -> np.ndarray:
 
 def anomaly_scale(result: xr.Dataset) -> Scale:
     limit = round_limit(result.anomaly[1:], 0.9)
-    return Scale(label(result, "Change in {}"), -limit, limit, "wet-dry" if short_name(result) == "α" else "warm-cold")
+    return (
+        Scale("Change in α, from drier to wetter", -limit, limit, "wet-dry")
+        if short_name(result) == "α"
+        else Scale(label(result, "Change in {}"), -limit, limit)
+    )
 
 
 def choose_site(result: xr.Dataset) -> Callable[[float, float], Mapping[str, Any]]:

@@ -56,7 +56,7 @@ def _regression(result: xr.Dataset, settings: Settings) -> Chart:
         Axis(ALONG[settings.against][0], span(position)),
         Axis(label(result, "Change in {}"), span(result.anomaly)),
         caption="Each point is a site. A level line means that the gradient was as it is today. Rings mark sites where "
-        "most samples lack a close modern analogue or lose over a fifth of their pollen.",
+        "most samples are unlike any modern one, or lose over a fifth of their pollen.",
         variables=["anomaly", "position", "flagged", "line", "line_low", "line_high"],
         width="wide",
     )
@@ -93,9 +93,9 @@ def _slopes(result: xr.Dataset, settings: Settings) -> Chart:
         Rule(y=[0]),
         Rule(x=[settings.age], colour=GOLD, dash="solid", width=2),
         Band(ages[1:], (slopes - margins)[1:], (slopes + margins)[1:]),
-        Line(ages, result.high_slopes, "High", PURPLE, 1.3, "dashed"),
-        Line(ages, result.low_slopes, "Low", GREEN, 1.3, "dotted"),
-        Line(ages, slopes, "Slope", BLUE, 2.5),
+        Line(ages, result.high_slopes, "Above 1000 m", PURPLE, 1.3, "dashed"),
+        Line(ages, result.low_slopes, "Up to 1000 m", GREEN, 1.3, "dotted"),
+        Line(ages, slopes, "All sites", BLUE, 2.5),
         Points(ages[significant], slopes[significant], "p < 0.05", BLUE, size=9),
     ]
     truth = ["true_slopes"] if "true_slopes" in result else []
@@ -105,8 +105,8 @@ def _slopes(result: xr.Dataset, settings: Settings) -> Chart:
         layers,
         AGE,
         Axis(slope_label(result, settings)),
-        caption="Where the 95% band leaves zero, the gradient differed from today's. Thin lines use only the sites "
-        "above or below 1000 m. Click to choose a millennium.",
+        caption="Where the 95% band leaves zero, the gradient differed from today's. The upright line is the "
+        "millennium shown above; click to choose another.",
         variables=["slopes", "slope_margins", "p_values", "high_slopes", "low_slopes", *truth],
         on_click=choose_millennium,
     )
@@ -144,11 +144,11 @@ def _gradient_table(result: xr.Dataset, settings: Settings) -> Table:
         "slopes": slope_label(result, settings),
         "p_values": "p",
         "holm_p_values": "p, corrected",
-        "zero_crossings": "Zero crossing",
-        "high_slopes": "High: slope",
-        "high_p_values": "High: p",
-        "low_slopes": "Low: slope",
-        "low_p_values": "Low: p",
+        "zero_crossings": f"Zero crossing ({'°E' if settings.against == 'longitude' else 'km'})",
+        "high_slopes": "Slope above 1000 m",
+        "high_p_values": "p above",
+        "low_slopes": "Slope up to 1000 m",
+        "low_p_values": "p up to",
     }
     return Table(
         "Every millennium",
@@ -192,21 +192,23 @@ def _samples_only(result: xr.Dataset) -> Sheet:
 def draw_gradient(result: xr.Dataset, settings: Settings) -> Sheet:
     if "slope" not in result:
         return _samples_only(result)
-    slope, p, when = result.slope.item(), result.p.item(), f"{1000 * settings.age:.0f} years ago"
-
+    slope, p, when = result.slope.item(), result.p.item(), f"{1000 * settings.age:.0f} years ago ({settings.age:g} ka)"
     ends = ("east", "west") if settings.against == "longitude" else ("high ground", "low ground")
     words = {"α": ("wetter", "drier"), "MTCO": ("warmer", "cooler"), "MTWA": ("warmer", "cooler")}
     if np.isnan(p):
         finding = f"{when} too few sites have samples to fit a gradient."
     elif p < SIGNIFICANCE:
         more = words.get(short_name(result), ("higher", "lower"))[int(slope < 0)]
-        finding = f"{when} the {ends[0]} was {more}, relative to the {ends[1]}, than today ({p_text(p)})."
+        # Only of Iberia is it known which way today's gradient runs.
+        is_iberian = (short_name(result), settings.against) == ("α", "longitude") and settings.data != "yours"
+        verdict = f"the contrast was {'weaker' if slope > 0 else 'stronger'}: " * is_iberian
+        finding = f"{when} {verdict}the {ends[0]} was {more}, relative to the {ends[1]}, than today ({p_text(p)})."
     else:
         finding = f"{when} the gradient of {long_name(result)} cannot be told from today's ({p_text(p)})."
     if result.significant_millennia:
         finding += (
-            f" The gradient differs from today's at {result.significant_ages.item()}; allowing for the many tests, "
-            f"{result.corrected_millennia.item() or 'none'} of those millennia would pass."
+            f" The gradient differs from today's at {result.significant_ages.item()}; after correcting for the many "
+            f"tests, {result.corrected_millennia.item() or 'none'} of those millennia would still be significant."
         )
     figures: list[Figure] = [_regression(result, settings)]
     figures += [_anomaly_map(result, settings)] if np.isfinite(result.site_lon + result.site_lat).any() else []
@@ -232,11 +234,11 @@ def _site_columns(result: xr.Dataset, group: str, age: float) -> Chart:
     return Chart(
         f"{ELEVATION_GROUPS[group][0]}: {len(names)} sites",
         layers,
-        Axis("Sites from west to east (°E)", (-0.5, max(len(names), 1) - 0.5), ticks or None),
+        Axis("Sites from west to east (°E, not to scale)", (-0.5, max(len(names), 1) - 0.5), ticks or None),
         Axis("Age (ka)", (12, 0)),
         scale=anomaly_scale(result),
-        caption="A column is a site, against its own last thousand years. Grey has no samples; dots mark mostly "
-        "unfamiliar pollen.",
+        caption="A column is a site, against its own last thousand years in the top row. Grey has no samples; dots "
+        "mark mostly unfamiliar pollen. Gold lines frame the chosen millennium.",
         variables=["anomaly", "flagged"],
         on_click=lambda x, y: choose_millennium(y, x),
     )
@@ -269,10 +271,16 @@ def draw_composite(result: xr.Dataset, settings: Settings) -> Sheet:
         variables=["summer_insolation", "winter_insolation"],
         width="narrow",
     )
+    then = result.sel(millennium=result.largest_age.item())
+    error = f" ± {then.composite_error.item():.2f}" * bool(np.isfinite(then.composite_error))
     finding = (
-        f"At {result.oldest_age.item():g} ka {long_name(result)} differed from the last thousand years by "
-        f"{signed(result.oldest_anomaly.item())}{unit(result)}, on the evidence of {result.oldest_sites.item()} of the "
-        f"{result.composite_sites.values[0]} sites."
+        f"The mean {long_name(result)} differs most from the last thousand years at {result.largest_age.item():g} ka: "
+        f"by {signed(then.composite.item())}{error}{unit(result)}, on the evidence of {then.composite_sites.item()} of "
+        f"the {result.composite_sites.values[0]} sites."
     )
-    numbers = ["oldest_anomaly", "oldest_sites", "winter_correlation", "summer_correlation"]
+    if "true_composite" in result:
+        finding += (
+            f" The true change is {signed(then.true_composite.item())}{unit(result)}; the rest is the method's error."
+        )
+    numbers = ["largest_anomaly", "oldest_anomaly", "winter_correlation", "summer_correlation"]
     return Sheet(finding, numbers, [_composite_chart(result, "wide"), sunshine])

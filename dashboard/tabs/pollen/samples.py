@@ -6,7 +6,7 @@ import xarray as xr
 from core.pollen import Settings
 from core.pollen.experiment import LARGE_LOSS
 from dashboard.plots.chart import Axis, Band, Chart, Figure, Layer, Line, Points, Rule
-from dashboard.plots.colours import BLUE, BROWN, GREEN, GREY, INK, RED
+from dashboard.plots.colours import BLUE, GREEN, GREY, INK, RED
 from dashboard.plots.kinds import cloud, one_to_one, span
 from dashboard.plots.maps import box_around, site_map
 from dashboard.tabs.pollen.parts import choose_site, label, long_name, sample_axis, short_name, unfamiliar, unit
@@ -19,9 +19,9 @@ def _reconstruction(core: xr.Dataset, x: np.ndarray, axis: Axis) -> Chart:
     known, doubtful = np.isfinite(values + error), unfamiliar(core)
     hover = {"Sample": core["sample"].values, short_name(core): values, "Error": error, "Unmatched (%)": core.unmatched}
     layers: list[Layer] = [
-        Band(x[known], (values - error)[known], (values + error)[known], "Whole error", alpha=0.15),
-        Band(x[known], (values - part)[known], (values + part)[known], "Bootstrap part", alpha=0.4),
-        Line(x, core.analogue_estimate, "Analogues", BROWN, 1.3, "dashed"),
+        Band(x[known], (values - error)[known], (values + error)[known], "Whole error", GREY, 0.25),
+        Band(x[known], (values - part)[known], (values + part)[known], "Bootstrap part", alpha=0.45),
+        Line(x, core.analogue_estimate, "Analogues", GREEN, 1.3, "dashed"),
         Line(x, values, core.attrs["method"], BLUE),
         Points(x, values, size=3, hover=hover),
         Points(x[doubtful], values[doubtful], "Unfamiliar", RED, size=7, hollow=True),
@@ -111,8 +111,8 @@ def draw_analogues(result: xr.Dataset, settings: Settings) -> Sheet:
     def flagged(values: np.ndarray, flags: np.ndarray, limit: float, name: str) -> list[Layer]:
         hover = {"Core": result.core.values[flags], axis.label: x[flags], "Value": values[flags]}
         return [
-            cloud(x[~flags], values[~flags]),
-            cloud(x[flags], values[flags], name, RED, hover),
+            cloud(x[~flags], values[~flags], "Other samples"),
+            cloud(x[flags], values[flags], name, RED, marker="triangle", hover=hover),
             Rule(y=[limit], colour=INK),
         ]
 
@@ -134,8 +134,8 @@ def draw_analogues(result: xr.Dataset, settings: Settings) -> Sheet:
     second_opinion = Chart(
         "A second opinion",
         [
-            cloud(ours[~doubtful], theirs[~doubtful]),
-            cloud(ours[doubtful], theirs[doubtful], "Unfamiliar", RED),
+            cloud(ours[~doubtful], theirs[~doubtful], "Other samples"),
+            cloud(ours[doubtful], theirs[doubtful], "Unfamiliar", RED, marker="triangle"),
             one_to_one(ours),
         ],
         Axis(label(result, f"{{}} by {result.attrs['method']}")),
@@ -155,8 +155,9 @@ def draw_analogues(result: xr.Dataset, settings: Settings) -> Sheet:
         height=260,
     )
     finding = (
-        f"{result.poor_share.item():.0f}% of the fossil samples have no close modern analogue, and the two methods "
-        f"typically differ by {result.disagreement.item():.2g}{unit(result)} in {short_name(result)}."
+        f"{result.poor_share.item():.0f}% of the fossil samples have no close modern analogue, and "
+        f"{result.attrs['method']} and the mean of the closest analogues typically differ by "
+        f"{result.disagreement.item():.2g}{unit(result)} in {short_name(result)}."
     )
     return Sheet(
         finding, ["poor_share", "large_loss_samples", "agreement", "disagreement"], [distance, second_opinion, loss]

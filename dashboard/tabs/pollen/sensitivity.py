@@ -6,7 +6,7 @@ import xarray as xr
 from core.pollen import Settings
 from core.pollen.millennia import SIGNIFICANCE
 from dashboard.plots.chart import Axis, Chart, Layer, Line, Points, Rects, Rule, Table
-from dashboard.plots.colours import BLUE, GOLD, Scale, round_limit
+from dashboard.plots.colours import BLUE, GOLD, GREY, Scale, round_limit
 from dashboard.plots.kinds import categories, span, whiskers
 from dashboard.tabs.pollen.parts import choose_millennium
 from dashboard.tabs.pollen.regional import slope_label
@@ -23,6 +23,8 @@ def draw_robustness(result: xr.Dataset, settings: Settings) -> Sheet:
     layers: list[Layer] = [
         Rects(column + 0.03, column + 0.97, row - 0.46, row + 0.46, alpha=1, values=slopes[row, column], hover=hover)
     ]
+    unfitted = np.nonzero(np.isnan(slopes[:, 1:]))
+    layers.append(Points(unfitted[1] + 1.5, unfitted[0], colour=GREY, marker="x"))
     dark = scale.is_dark(slopes[row, column])
     for colour, cells in (("#ffffff", significant & dark), ("#16202c", significant & ~dark)):
         layers.append(Points(column[cells] + 0.5, row[cells], colour=colour, size=7))
@@ -35,8 +37,8 @@ def draw_robustness(result: xr.Dataset, settings: Settings) -> Sheet:
         Axis("Age (ka)", (12, 1)),
         categories(list(names), reverse=True),
         scale=scale,
-        caption="Each row changes one thing. Colour is the slope, and a dot means p < 0.05. Click to choose a "
-        "millennium.",
+        caption="Each row changes one thing. Colour is the slope; a dot, light or dark, means p < 0.05, and a cross "
+        "too few sites. Click to choose a millennium.",
         variables=["slopes", "p_values", "site_counts"],
         on_click=choose_millennium,
     )
@@ -51,7 +53,8 @@ def draw_robustness(result: xr.Dataset, settings: Settings) -> Sheet:
         [Rule(x=[0]), whiskers(at, low, high, horizontal=True, colour=BLUE), *marks],
         Axis(heading, span(np.r_[0, low, high])),
         categories(list(names), reverse=True),
-        caption="The outlined millennium, with 95% intervals. Filled points have p < 0.05.",
+        caption="The outlined millennium, with 95% intervals. Filled points have p < 0.05. The correction changes "
+        "only p.",
         variables=["slopes", "slope_margins"],
     )
     table = Table(
@@ -68,7 +71,7 @@ def draw_robustness(result: xr.Dataset, settings: Settings) -> Sheet:
     )
     finding = (
         f"At {settings.age:g} ka the slope keeps its sign under {result.same_sign.item()} of "
-        f"{result.alternatives.item()} other choices, and is significant under {result.surviving.item()}."
+        f"{result.alternatives.item()} other choices, and is significant under {result.surviving.item()} of them."
         if np.isfinite(slope[0])
         else f"At {settings.age:g} ka too few sites have samples to fit a gradient."
     )

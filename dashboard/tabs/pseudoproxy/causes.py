@@ -7,7 +7,7 @@ from core.pseudoproxy import Settings
 from core.pseudoproxy.analyses.causes import IDEAL_SITES, TRIALS
 from dashboard.plots.chart import DASHES, Axis, Band, Chart, Layer, Line, Points, Rule, Width
 from dashboard.plots.colours import BLUE, GOLD, GREEN, GREY, INK, PURPLE, Scale, round_limit
-from dashboard.plots.kinds import bars, categories
+from dashboard.plots.kinds import bars, categories, span
 from dashboard.plots.maps import Cells, field_map
 from dashboard.tabs.pseudoproxy import parts
 from dashboard.views import Sheet
@@ -21,17 +21,18 @@ CAUSES = {
 QUANTITIES = {
     "amplitude": (
         "Long-term warming",
-        f"The method's share is what {IDEAL_SITES} perfect, complete proxies still lose.",
+        f"The method's share is what {IDEAL_SITES} perfect, complete proxies still lose. A negative loss is a gain.",
     ),
     "cooling": (
         "Volcanic cooling",
         "Each cause is added to those above it; another order would split the loss differently.",
     ),
-    "correlation": ("Correlation with the truth", "A negative loss is a gain, or an overestimate."),
+    "correlation": ("Correlation with the truth", "Of single years. All these figures are means over the members."),
 }
 
 
-def _losses(loss: xr.DataArray, title: str, caption: str, width: Width) -> Chart:
+def _losses(loss: xr.DataArray, both: xr.DataArray, title: str, caption: str, width: Width) -> Chart:
+    """`both` has the other hemisphere's losses too, so that the two share a scale."""
     lengths, colours = np.r_[loss, loss.values.sum()], [*(colour for _, colour in CAUSES.values()), INK]
     return Chart(
         title,
@@ -39,7 +40,7 @@ def _losses(loss: xr.DataArray, title: str, caption: str, width: Width) -> Chart
             bars(range(len(lengths)), lengths, horizontal=True, colours=colours, hover={"Lost (%)": lengths}),
             Rule(x=[0], dash="solid"),
         ],
-        Axis("Share of the truth lost (%)"),
+        Axis("Share of the truth lost (%)", span(np.r_[0, both.values.ravel(), both.sum("cause").values.ravel()])),
         categories([*(name for name, _ in CAUSES.values()), "All together"], reverse=True),
         caption=caption,
         variables=[str(loss.name)],
@@ -50,25 +51,45 @@ def _losses(loss: xr.DataArray, title: str, caption: str, width: Width) -> Chart
 
 def draw_budget(result: xr.Dataset, settings: Settings) -> Sheet:
     figures = [
-        _losses(own.loss.sel(quantity=quantity), f"{title}, {side}", caption, parts.width_of(result))
+        _losses(
+            own.loss.sel(quantity=quantity),
+            result.loss.sel(quantity=quantity),
+            f"{title}, {side}",
+            caption,
+            parts.width_of(result),
+        )
         for quantity, (title, caption) in QUANTITIES.items()
         for side, own in parts.sides(result).items()
         if own.loss.sel(quantity=quantity).notnull().all()
     ]
     if "coupling_loss" in result:
         caption = "Errors that differ between the hemispheres make them seem more independent than they are."
-        figures.append(_losses(result.coupling_loss, "Correlation of north and south", caption, "full"))
+        figures.append(
+            _losses(result.coupling_loss, result.coupling_loss, "Correlation of north and south", caption, "full")
+        )
     largest = (
-        f"in the {side} it is {CAUSES[own.loss.sel(quantity='amplitude').fillna(0).idxmax().item()][0].lower()}"
+        f"'{CAUSES[own.loss.sel(quantity='amplitude').fillna(0).idxmax().item()][0].lower()}' in the {side}"
         for side, own in parts.sides(result).items()
     )
-    finding = f"What costs the most long-term warming? {'; '.join(largest).capitalize()}."
+    finding = f"On the mean of all members, the largest cause of lost warming is {' and '.join(largest)}."
     return Sheet(finding, parts.headlines(result, "amplitude_loss_", "cooling_loss_", "correlation_loss_"), figures)
 
 
 def draw_curves(result: xr.Dataset, settings: Settings) -> Sheet:
     figures = []
     for score, label in (("r", "Correlation with the truth"), ("re", "Reduction of error (RE)")):
+        up = Axis(
+            label,
+            span(
+                np.concatenate(
+                    [
+                        result[name].values.ravel()
+                        for name in result
+                        if str(name).startswith(f"{score}_") and "_by_" in str(name)
+                    ]
+                )
+            ),
+        )
         for axis, title, x_label, caption in (
             ("snr", "Better proxies", "Signal-to-noise ratio", "The chosen network, with its gaps."),
             ("size", "More proxies", "Random sites", "Complete records at random places, with the chosen noise."),
@@ -81,12 +102,21 @@ def draw_curves(result: xr.Dataset, settings: Settings) -> Sheet:
                 layers += [Band(x, low, high, colour=colour), Line(x, median, side.capitalize(), colour, dash=dash)]
             across = Axis(x_label, (x[0] / 1.1, x[-1] * 1.1), {float(at): f"{at:g}" for at in x}, log=True)
             caption += " Scored outside the calibration; bands hold 90% of members."
-            figures.append(Chart(title, layers, across, Axis(label), caption=caption, variables=shown))
+            figures.append(
+                Chart(
+                    f"{title}: {'skill' if score == 're' else 'correlation'}",
+                    layers,
+                    across,
+                    up,
+                    caption=caption,
+                    variables=shown,
+                )
+            )
     side = next(iter(parts.sides(result)))
     noisy, clean, few, many = (float(result[f"r_{name}_{side}"]) for name in ("noisy", "clean", "few", "many"))
     finding = (
-        f"In the {side}, a quarter of the noise takes the correlation from {noisy:.2f} to {clean:.2f}, "
-        f"and 16 times the sites from {few:.2f} to {many:.2f}."
+        f"In the {side}, raising the signal-to-noise ratio from 0.25 to 1 takes the correlation from {noisy:.2f} to "
+        f"{clean:.2f}; going from 10 to 160 sites takes it from {few:.2f} to {many:.2f}."
     )
     numbers = parts.headlines(result, *(f"r_{name}_{side}" for name in ("noisy", "clean", "few", "many")))
     return Sheet(finding, numbers, figures)
@@ -100,7 +130,7 @@ def draw_next_site(result: xr.Dataset, settings: Settings) -> Sheet:
         "Where would one more proxy help most?",
         Cells.grid(result.place_lon, result.place_lat),
         result.gain.values,
-        layers=[*parts.site_layers(result, colour_by_age=False), Points(lon, lat, "Best place", GOLD, "star", 18)],
+        layers=[*parts.site_layers(result, 4, colour_by_age=False), Points(lon, lat, "Best place", GOLD, "star", 18)],
         on_click=parts.site_clicks(result, settings),
         scale=Scale("Fall in the hemisphere's RMSE (%)", -limit, limit, "wet-dry"),
         caption=f"A complete record of median quality, tried {TRIALS} times without sampling and scored outside the "

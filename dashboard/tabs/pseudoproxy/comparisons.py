@@ -1,5 +1,7 @@
 """Experiments side by side: the paper's six figures."""
 
+from dataclasses import replace
+
 import numpy as np
 import xarray as xr
 
@@ -7,11 +9,11 @@ from core.pseudoproxy import Settings
 from core.pseudoproxy.analyses.parts import REAL, TRUTH
 from dashboard.plots.chart import Axis, Band, Chart, Figure, Layer, Line, Points, Rule, Table
 from dashboard.plots.colours import GREY
-from dashboard.plots.kinds import YEAR, categories, whiskers
+from dashboard.plots.kinds import YEAR, categories, span, whiskers
 from dashboard.tabs.pseudoproxy import parts
 from dashboard.views import Sheet
 
-BOXES = "Boxes hold the middle half of the members, and whiskers 90%."
+BOXES = "Boxes hold half of the members or model runs, and whiskers 90%; dashes mark the references' medians."
 
 
 def _curves(result: xr.Dataset, x: str, prefix: str = "") -> list[Layer]:
@@ -38,7 +40,7 @@ def draw_compare(result: xr.Dataset, settings: Settings) -> Sheet:
             _curves(own, "year"),
             YEAR,
             parts.TEMPERATURE,
-            caption=caption,
+            caption=f"{caption} {parts.key_to_experiments(result)}",
             variables=shown,
             width="full",
         )
@@ -59,7 +61,7 @@ def draw_compare(result: xr.Dataset, settings: Settings) -> Sheet:
     if focus == REAL:
         finding = f"The real proxies' ensemble spans {parts.in_each(result, 'spread', '{:.2f} K')}."
     else:
-        finding = f"{focus} misses the truth of a single year by {parts.in_each(result, 'error', '{:.2f} K')}."
+        finding = f"{parts.subject(result)}, a single year is missed by {parts.in_each(result, 'error', '{:.2f} K')}."
     return Sheet(finding, parts.headlines(result, "error_", "spread_"), figures)
 
 
@@ -84,19 +86,24 @@ def draw_skill(result: xr.Dataset, settings: Settings) -> Sheet:
     figures: list[Figure] = []
     for name, title, unit, caption in (
         (score, "Skill", "", f"1 is perfect; below 0 is worse than the calibration's mean. {BOXES}"),
-        ("amplitude", "Amplitude", " (K)", "A box left of the model truth has lost part of the long-term warming."),
+        (
+            "amplitude",
+            "Amplitude",
+            " (K)",
+            f"Left of the truth, some long-term warming is lost. {parts.key_to_experiments(result)}",
+        ),
     ):
-        label = result[name].attrs["long_name"] + unit
+        axis = Axis(result[name].attrs["long_name"] + unit, span(np.r_[0, result[name].values.ravel()]))
         figures += [
-            parts.box_chart(own, name, f"{title}, {side}", label, 0, caption=caption, width=width)
+            parts.box_chart(own, name, f"{title}, {side}", axis, 0, caption=caption, width=width)
             for side, own in parts.sides(result).items()
         ]
-    focus = result.attrs["focus"]
-    finding = f"{focus}: a warming of {parts.in_each(result, 'amplitude', '{:.2f} K')}"
+    subject = parts.subject(result, settings)
+    finding = f"{subject}, the warming is {parts.in_each(result, 'amplitude', '{:.2f} K')}"
     if settings.sampling:
-        finding = f"{focus}: an RE of {parts.in_each(result, 're', '{:.2f}')}"
+        finding = f"{subject}, the skill (RE) is {parts.in_each(result, 're', '{:.2f}')}"
     if "best_match" in result.attrs:
-        finding += f"; {result.attrs['best_match']} comes closest to the real proxies' skill"
+        finding += f"; of these experiments, {result.attrs['best_match']} scores most like the real proxies"
     numbers = parts.headlines(result, "re_", "amplitude_loss_", "amplitude_")
     return Sheet(finding + ".", numbers, [*figures, _score_table(result)])
 
@@ -104,14 +111,15 @@ def draw_skill(result: xr.Dataset, settings: Settings) -> Sheet:
 def draw_hemispheres(result: xr.Dataset, settings: Settings) -> Sheet:
     figures: list[Figure] = [
         parts.box_chart(
-            result, "correlation", "Do north and south move together?", "Correlation, yearly", caption=BOXES
+            result, "correlation", "Do north and south move together?", Axis("Correlation, yearly"), caption=BOXES
         ),
         parts.box_chart(
             result,
             "difference",
             "How far do they part?",
-            "Mean size of north minus south (standard deviations)",
-            caption="Of ten-year means about a 200-year trend.",
+            Axis("Mean north-south gap (s.d.)"),
+            caption="Ten-year means, less a 200-year trend, in standard deviations. "
+            f"{parts.key_to_experiments(result)}",
         ),
     ]
     looks = parts.styles(result)
@@ -121,14 +129,18 @@ def draw_hemispheres(result: xr.Dataset, settings: Settings) -> Sheet:
             Line(
                 own.year,
                 own.extreme.sel(experiment=name),
-                f"{name}, {int(own.peak_year.sel(experiment=name))}",
+                name,
                 colour,
                 parts.weight(result, name),
                 dash,
             )
             for name, (colour, dash) in looks.items()
         ]
-        caption = f"Both hemispheres beyond one standard deviation. The legend dates the {kind}est decade of each."
+        caption = (
+            "The share of members in which both hemispheres lie over one standard deviation from their 200-year trend. "
+            f"Against that trend, {result.attrs['focus']} is {kind}est on average around "
+            f"{int(own.peak_year.sel(experiment=result.attrs['focus']))}."
+        )
         figures.append(
             Chart(
                 f"Extreme {kind} decades",
@@ -141,7 +153,7 @@ def draw_hemispheres(result: xr.Dataset, settings: Settings) -> Sheet:
                 height=260,
             )
         )
-    finding = f"{result.attrs['focus']}: north and south correlate at {float(result.coupling):.2f}"
+    finding = f"{parts.subject(result, settings)}, north and south correlate at {float(result.coupling):.2f}"
     if "true_coupling" in result:
         finding += f", though in the model they do at {float(result.true_coupling):.2f}"
     wanted = (
@@ -154,6 +166,8 @@ def draw_hemispheres(result: xr.Dataset, settings: Settings) -> Sheet:
 
 def draw_volcanoes(result: xr.Dataset, settings: Settings) -> Sheet:
     focus, figures = result.attrs["focus"], list[Figure]()
+    bands = result[["low", "high", "quiet_low", "quiet_high"]].sel(experiment=focus).to_dataarray()
+    shown = np.r_[result["median"].values.ravel(), bands.values.ravel()]
     for side, own in parts.sides(result).items():
         chosen = own.sel(experiment=focus)
         quiet = Band(own.lag, chosen.quiet_low, chosen.quiet_high, "No eruption", GREY, 0.3)
@@ -162,8 +176,9 @@ def draw_volcanoes(result: xr.Dataset, settings: Settings) -> Sheet:
                 parts.TITLES[side],
                 [quiet, Rule(x=[0]), *_curves(own, "lag")],
                 Axis("Years from the eruption"),
-                parts.TEMPERATURE,
-                caption=f"The mean of {int(chosen.eruptions)} eruptions. Grey is the 5-95% range of years without one.",
+                replace(parts.TEMPERATURE, limits=span(shown)),
+                caption=f"The mean of {int(chosen.eruptions)} eruptions. The grey band is the 5-95% range of years "
+                f"without one, and the coloured band that of {focus}.",
                 variables=["median", "low", "high", "quiet_low", "quiet_high"],
                 width=parts.width_of(result),
             )
@@ -172,16 +187,16 @@ def draw_volcanoes(result: xr.Dataset, settings: Settings) -> Sheet:
     columns = {
         "Experiment": list(rows.experiment.values),
         "Hemisphere": list(rows.hemisphere.values),
-        "Eruptions": rows.eruptions.values.astype(int).astype(str).tolist(),
         "Cooling (K)": rows.cooling.values.tolist(),
         "Reached by chance (K)": rows.chance.values.tolist(),
+        "Eruptions": rows.eruptions.values.tolist(),
     }
     caption = "In the year of an eruption and the next. In bold, cooling beyond 95% of the sets of quiet years."
     clear = (rows.cooling > rows.chance).values.tolist()
     figures.append(
         Table("Is the cooling clear?", columns, caption=caption, variables=["cooling", "chance"], emphasis=clear)
     )
-    finding = f"{focus}: eruptions cool by {parts.in_each(result, 'cooling', '{:.2f} K')}"
+    finding = f"{parts.subject(result, settings)}, eruptions cool by {parts.in_each(result, 'cooling', '{:.2f} K')}"
     if TRUTH in result.experiment:
         finding += f"; the truth is {parts.in_each(result, 'true_cooling', '{:.2f} K')}"
     return Sheet(finding + ".", parts.headlines(result, "cooling_", "true_cooling_"), figures)
@@ -203,15 +218,18 @@ def draw_scaling(result: xr.Dataset, settings: Settings) -> Sheet:
             Chart(
                 parts.TITLES[side],
                 layers,
-                Axis("Scaling factor, {}-{}".format(*settings.scaling_period)),
+                Axis(
+                    "Scaling factor, {}-{}".format(*settings.scaling_period),
+                    span(np.r_[0, 1, result.low.values.ravel(), result.high.values.ravel()]),
+                ),
                 categories(list(looks), reverse=True),
-                caption="A point a model run, with its 90% range. Clear of 0, forcing is detected; at 1 it is whole.",
+                caption="Each point is one model run, with its 90% range. A range above 0 means that the response to "
+                "forcing is detected; 1 is its full size.",
                 variables=["factor", "low", "high"],
                 width=parts.width_of(result),
                 height=max(330, 45 * len(looks)),
             )
         )
-    finding = f"{result.attrs['focus']}: the forced response is scaled by {parts.in_each(result, 'factor', '{:.2f}')}."
-    return Sheet(
-        finding, parts.headlines(result, "factor_", "cesm_factor", "cesm_factor_as_printed", "true_factor_"), figures
-    )
+    kept = parts.in_each(result, "factor", "{:.0%}")
+    finding = f"{parts.subject(result, settings)}, the share of the response to forcing that is kept is {kept}."
+    return Sheet(finding, parts.headlines(result, "factor_", "true_factor_", "cesm_factor"), figures)

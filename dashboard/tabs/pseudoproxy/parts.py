@@ -10,7 +10,7 @@ import xarray as xr
 from core.pseudoproxy import Settings
 from core.pseudoproxy.analyses.parts import REAL, TRUTH
 from core.stats.sphere import nearest_cell
-from dashboard.plots.chart import DASHES, Axis, Chart, Dash, Layer, Points, Rule, Width
+from dashboard.plots.chart import Axis, Chart, Dash, Layer, Points, Rule, Width
 from dashboard.plots.colours import BLUE, BROWN, GOLD, GREEN, GREY, INK, PURPLE, RED, SKY
 from dashboard.plots.kinds import boxes, categories
 
@@ -19,6 +19,13 @@ SIDE_COLOURS = {"north": BLUE, "south": GOLD}
 TEMPERATURE = Axis("Temperature anomaly (K)")
 CLICK_REACH_KM = 450
 _FIXED = {TRUTH: INK, REAL: RED, "NoNoise": GREEN, "Random sites": PURPLE, "TargetCor": GOLD}
+_MEANINGS = {
+    "NoNoise": "perfect proxies",
+    "Random sites": "perfect proxies anywhere, on land or sea",
+    "LocalCor": "as much noise as signal",
+    "TargetCor": "following the hemisphere as well as real proxies do",
+}
+_DASHES: tuple[Dash, ...] = ("dotted", "dashed", "dashdot", "sparse", "long")
 _SPARE = (SKY, BROWN, GREY)
 
 
@@ -28,12 +35,26 @@ def styles(result: xr.Dataset) -> dict[str, tuple[str, Dash]]:
     for at, title in enumerate(map(str, result.experiment.values)):
         fixed = _FIXED.get(title, BLUE if title == result.attrs["focus"] else None)
         plain = title in (TRUTH, result.attrs["focus"])
-        found[title] = fixed or _SPARE[at % len(_SPARE)], "solid" if plain else DASHES[1 + at % (len(DASHES) - 1)]
+        found[title] = fixed or _SPARE[at % len(_SPARE)], "solid" if plain else _DASHES[at % len(_DASHES)]
     return found
 
 
+def subject(result: xr.Dataset, settings: Settings | None = None) -> str:
+    """Whose numbers a finding gives. Pass the settings if the members may be spread over the model's runs."""
+    focus = result.attrs["focus"]
+    if focus == REAL:
+        return "With the real proxies"
+    opening = "With the current settings" if "urrent" in focus else f"In the experiment {focus}"
+    return opening + (", over all model runs" if settings and settings.pool_runs else ", in one model run")
+
+
+def key_to_experiments(result: xr.Dataset) -> str:
+    shown = " ".join(map(str, result.experiment.values))
+    return " ".join(f"{name}: {meaning}." for name, meaning in _MEANINGS.items() if name in shown)
+
+
 def weight(result: xr.Dataset, title: str) -> float:
-    return 2.2 if title == result.attrs["focus"] else 1.4
+    return 2.2 if title == result.attrs["focus"] else 1.7
 
 
 def sides(result: xr.Dataset) -> dict[str, xr.Dataset]:
@@ -61,7 +82,7 @@ def in_each(result: xr.Dataset, name: str, form: str) -> str:
     return " and ".join(shown)
 
 
-def box_chart(result: xr.Dataset, name: str, title: str, label: str, rule: float | None = None, **chart: Any) -> Chart:
+def box_chart(result: xr.Dataset, name: str, title: str, axis: Axis, rule: float | None = None, **chart: Any) -> Chart:
     """A box for each experiment that has one, with a line at the median of each of the two references."""
     values = result[name].dropna("experiment", how="all").transpose("experiment", "quantile")
     titles, looks = list(map(str, values.experiment.values)), styles(result)
@@ -71,10 +92,10 @@ def box_chart(result: xr.Dataset, name: str, title: str, label: str, rule: float
             layers.append(Rule(x=[values.values[at, 2]], colour=looks[experiment][0]))
     layers += boxes(values, [GREY if experiment == TRUTH else looks[experiment][0] for experiment in titles])
     chart.setdefault("height", max(330, 26 * len(titles)))
-    return Chart(title, layers, Axis(label), categories(titles or [""], reverse=True), variables=[name], **chart)
+    return Chart(title, layers, axis, categories(titles or [""], reverse=True), variables=[name], **chart)
 
 
-def site_layers(result: xr.Dataset, colour_by_age: bool = True) -> list[Layer]:
+def site_layers(result: xr.Dataset, size: float, colour_by_age: bool = True) -> list[Layer]:
     def points(status: str, label: str, **style: Any) -> Points:
         chosen = result.isel(site=((result.status == status) & result.lat.notnull()).values)
         hover = {"Site": chosen.site_name.values, "First year": chosen.first_year.values.astype(str)}
@@ -83,7 +104,7 @@ def site_layers(result: xr.Dataset, colour_by_age: bool = True) -> list[Layer]:
         return Points(chosen.lon.values, chosen.lat.values, label if chosen.sizes["site"] else "", hover=hover, **style)
 
     return [
-        points("used", "", colour="#222b36", size=6 if colour_by_age else 4),
+        points("used", "", colour="#222b36", size=size),
         points("added", "Added", colour=GREEN, marker="triangle", size=11),
         points("removed", "Removed", colour=RED, marker="x", size=9),
     ]

@@ -22,7 +22,7 @@ def _reconstruction(side: str, result: xr.Dataset, real: bool, settings: Setting
     year = result.year
     layers: list[Layer] = [Rule(x=result.calibration.values, label="Calibration", dash="dotted")]
     if "real_median" in result:
-        whose = "Your proxies" if settings.data == "yours" else "Real N-TREND" if side == "north" else "Real PAGES2k"
+        whose = "Your proxies" if settings.data == "yours" else "Real tree rings" if side == "north" else "Real proxies"
         layers.append(Line(year, result.real_median, whose, RED, 1.3, "dashed"))
     colour = RED if real else BLUE
     layers += [
@@ -41,8 +41,8 @@ def _reconstruction(side: str, result: xr.Dataset, real: bool, settings: Setting
 def _map(result: xr.Dataset, settings: Settings, width: Width) -> Chart:
     first, last = float(result.year[0]), float(result.year[-1])
     return site_map(
-        "Proxy sites",
-        parts.site_layers(result),
+        "Proxy sites" + " (invented)" * ("built-in proxy network" in result.attrs["references"]),
+        parts.site_layers(result, 5 if width == "narrow" else 7),
         on_click=parts.site_clicks(result, settings),
         scale=Scale("First year of the record", first, last, "viridis"),
         caption=parts.click_hint(result, settings),
@@ -98,13 +98,16 @@ def draw_run(result: xr.Dataset, settings: Settings) -> Sheet:
         kept = result.assign({f"kept_{side}": 100 - result[f"amplitude_loss_{side}"] for side in parts.sides(result)})
         shares = parts.in_each(kept, "kept", "{:.0f}%")
         finding = (
-            f"Of the model's true warming ({result.attrs['amplitude_years']}), the pseudoproxies recover {shares}."
+            f"Of the true warming in model run {settings.simulation} ({result.attrs['amplitude_years']}), the "
+            f"pseudoproxies recover {shares}."
         )
     numbers = parts.headlines(result, "re_", "amplitude_loss_", "early_re_", "truth_r_", "amplitude_", "calibration_r_")
     return Sheet(finding, numbers, figures)
 
 
-def _asked_and_obtained(result: xr.Dataset, title: str, wanted: str, obtained: str, unmet: str, label: str) -> Chart:
+def _asked_and_obtained(
+    result: xr.Dataset, title: str, wanted: str, obtained: str, unmet: str, label: str, meaning: str
+) -> Chart:
     def points(flag: int, name: str, **style: Any) -> Points:
         own = result.isel(site=(result[unmet] == flag).values)
         return Points(own[wanted], own[obtained], name, hover={"Site": own.site_name.values}, **style)
@@ -115,7 +118,7 @@ def _asked_and_obtained(result: xr.Dataset, title: str, wanted: str, obtained: s
         points(0, "Can be met", size=5),
         points(1, "Cannot be met", colour=RED, marker="x"),
     ]
-    caption = "The first member, over the calibration years. Chance scatters the points about the line."
+    caption = f"{meaning} Dots scatter about the line by chance; crosses get the nearest noise that is possible."
     axes = Axis(f"{label} asked for"), Axis(f"{label} obtained")
     return Chart(title, layers, *axes, caption=caption, variables=["site_name", wanted, obtained, unmet])
 
@@ -123,14 +126,31 @@ def _asked_and_obtained(result: xr.Dataset, title: str, wanted: str, obtained: s
 def draw_network(result: xr.Dataset, settings: Settings) -> Sheet:
     mapped = bool(result.lat.notnull().any())
     figures = [_map(result, settings, "wide"), _available(result, "narrow")] if mapped else [_available(result, "full")]
-    finding = f"Of {int(result.sites)} proxies, {int(result.oldest_sites)} reach back to {int(result.year[0])}"
+    finding = f"Of {int(result.sites)} proxies, {int(result.oldest_sites)} reach back to the year {int(result.year[0])}"
     if "unmet" in result:
-        finding += f", and {int(result.unmet)} cannot be given the noise that is asked for"
         figures.append(
-            _asked_and_obtained(result, "Signal", "wanted_r", "obtained_r", "correlation_unmet", "Correlation")
+            _asked_and_obtained(
+                result,
+                "Signal",
+                "wanted_r",
+                "obtained_r",
+                "correlation_unmet",
+                "Correlation",
+                "How closely each proxy follows its signal.",
+            )
         )
     if "wanted_memory" in result and result.wanted_memory.notnull().any():
-        figures.append(_asked_and_obtained(result, "Memory", "wanted_memory", "memory", "memory_unmet", "Lag-1"))
+        figures.append(
+            _asked_and_obtained(
+                result,
+                "Memory",
+                "wanted_memory",
+                "memory",
+                "memory_unmet",
+                "Lag-1",
+                "How like the year before each year is.",
+            )
+        )
     else:
         points = Points(result.target_r, result.memory, size=6, hover={"Site": result.site_name.values})
         figures.append(
@@ -164,18 +184,18 @@ def draw_records(result: xr.Dataset, settings: Settings) -> Sheet:
             Line(result.year, result.instrumental, "Instrumental", INK, 3),
         ],
         YEAR,
-        Axis("Against 1000-1849 (K)"),
-        caption="Nothing here is simulated by ClimLens. Each model is one run, with weather of its own.",
+        parts.TEMPERATURE,
+        caption="Against 1000-1849, with the 5-95% range of our members. N-TREND is a published tree-ring series. Each "
+        "model is one run, with weather of its own.",
         variables=["temperature", "low", "high", "instrumental"],
         width="wide",
     )
-    unlabelled = [Line(result.lag, result.epochs.sel(series=name), "", colour, 2, dash) for name, colour, dash in looks]
     epochs = Chart(
         "After great eruptions",
-        [Rule(x=[0]), Rule(y=[0]), *unlabelled],
+        [Rule(x=[0]), Rule(y=[0]), *lines("lag", "epochs")],
         Axis("Years from the eruption"),
         parts.TEMPERATURE,
-        caption="The same four series, each at the eruptions of its own forcing.",
+        caption="Each series at the eruptions of its own forcing.",
         variables=["epochs", "cooling", "eruptions"],
         width="narrow",
     )
