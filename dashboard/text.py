@@ -37,7 +37,7 @@ def column_text(cells: Sequence[Any]) -> list[str]:
     """
     is_number = [isinstance(cell, float | np.floating) and math.isfinite(cell) for cell in cells]
     numbers = np.array([cell for cell, known in zip(cells, is_number, strict=True) if known], float)
-    typical = np.quantile(np.abs(numbers), 0.75, method="higher") if numbers.size else 0
+    typical = np.quantile(np.abs(numbers), 0.5, method="higher") if numbers.size else 0
     if not 1e-5 < typical < 1e9:
         return list(map(value_text, cells))
     most = max(0, 2 - math.floor(math.log10(typical)))

@@ -113,6 +113,12 @@ def _matched_samples(settings: Settings, files: Files, fossil: Assemblages, taxa
 _sites = stage()(Sites.of)
 
 
+@stage()
+def _core_labels(fossil: Assemblages) -> dict[str, str]:
+    pairs = fossil.samples[["site", "core"]].drop_duplicates("core").sort_values(["site", "core"])
+    return {core: site if core == site else f"{site} ({core})" for site, core in pairs.to_numpy().tolist()}
+
+
 @dataclass(frozen=True, eq=False)
 class Experiment:
     """One request's way to the cached stages. Nothing is read until it is asked for."""
@@ -213,8 +219,7 @@ class Experiment:
     @property
     def cores(self) -> dict[str, str]:
         """Each core's name, and a label that has its site's too."""
-        pairs = self.fossil.samples[["site", "core"]].drop_duplicates("core").sort_values(["site", "core"])
-        return {core: site if core == site else f"{site} ({core})" for site, core in pairs.to_numpy().tolist()}
+        return _core_labels(self.fossil)
 
     @property
     def core(self) -> str:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from bokeh.document import Document
-from bokeh.document.events import DocumentPatchedEvent
+from bokeh.document.events import DocumentChangedEvent, DocumentPatchedEvent, ModelChangedEvent, RootAddedEvent
+from bokeh.model import Model
 from panel.custom import JSComponent
 from panel.models.esm import ESMEvent
 
@@ -21,6 +22,12 @@ def send(document: Document, message: dict[str, Any]) -> None:
     document.callbacks.send_event(ESMEvent(model=document.roots[0], data=message))
 
 
+def _brings_models(event: DocumentChangedEvent) -> bool:
+    new = event.new if isinstance(event, ModelChangedEvent) else None
+    items = new if isinstance(new, list) else [new]
+    return isinstance(event, RootAddedEvent) or any(isinstance(item, Model) for item in items)
+
+
 @asynccontextmanager
 async def one_message(document: Document) -> AsyncIterator[None]:
     """Send all changes made in the block together, so that the browser never draws half of them.
@@ -29,11 +36,14 @@ async def one_message(document: Document) -> AsyncIterator[None]:
     that lock, and can strand a batch when the socket is busy.
     """
     document.hold("combine")
+    document.models._freeze_count += 1  # as `freeze` does, which would then list all models again, needed or not
     try:
-        with document.models.freeze():
-            yield
+        yield
     finally:
         held = document.callbacks._held_events
+        document.models._freeze_count -= 1
+        if any(map(_brings_models, held)):
+            document.models.recompute()
         changes = [event for event in held if isinstance(event, DocumentPatchedEvent)]
         held[:] = [event for event in held if not isinstance(event, DocumentPatchedEvent)]
         document.unhold()

@@ -100,7 +100,7 @@ _templates.filters |= {
     "column": column_text,
     "alignment": lambda cells: "text" if any(isinstance(cell, str) and cell for cell in cells) else "",
     "unit": unit_text,
-    "with_code": lambda text: Markup(re.sub("`(.+?)`", r"<code>\1</code>", escape(text))),
+    "with_code": lambda text: Markup(re.sub("`(.+?)`", r"<code>\1</code>", str(escape(text)))),
     "compact": lambda number: "" if number is None else f"{number:.8g}",
     "thinned": is_thinned,
     "kind": lambda thing: type(thing).__name__,

@@ -55,6 +55,7 @@ class Points:
     hollow: bool = False
     values: Values = None  # coloured by the chart's scale
     hover: Mapping[str, Values] = field(default_factory=dict)  # heading -> a number or text for each point
+    most: int = 8000  # on screen; past it, crowded places are thinned
 
 
 @dataclass(frozen=True)

@@ -121,5 +121,5 @@ def for_phone(chart: Chart) -> Chart:
         for at, name in chart.y.ticks.items()
     }
     return replace(
-        chart, width="narrow", y=replace(chart.y, ticks=names), height=max(chart.height, 30 * len(names) + 50)
+        chart, width="narrow", y=replace(chart.y, ticks=names), height=max(chart.height, 34 * len(names) + 50)
     )

@@ -90,11 +90,16 @@ def _number_ticks(log: bool) -> dict[str, Any]:
     return {"ticker": models.BasicTicker(), "formatter": models.BasicTickFormatter(use_scientific=False)}
 
 
-def _category_ticks(names: Mapping[float, str]) -> dict[str, Any]:
-    """A formatter, because Bokeh's label overrides linger in the browser once they are emptied."""
-    arguments = {"at": list(map(float, names)), "names": list(map(_plain, names.values()))}
-    formatter = models.CustomJSTickFormatter(args=arguments, code="return names[at.indexOf(tick)] ?? ''")
-    return {"ticker": models.FixedTicker(ticks=list(map(float, names))), "formatter": formatter}
+def _show_categories(axis: Any, names: Mapping[float, str]) -> None:
+    """By a formatter, because Bokeh's label overrides linger in the browser once they are emptied."""
+    if not isinstance(axis.ticker, models.FixedTicker):
+        formatter = models.CustomJSTickFormatter(
+            args={"at": [], "names": []}, code="return names[at.indexOf(tick)] ?? ''"
+        )
+        axis.update(ticker=models.FixedTicker(), formatter=formatter)
+    at, texts = list(map(float, names)), list(map(_plain, names.values()))
+    axis.ticker.ticks, axis.formatter.args = at, {"at": at, "names": texts}
+    axis.tags = [at, texts]  # the browser lays an axis out again only when one of its own properties changes
 
 
 def _axis(log: bool) -> Any:
@@ -187,7 +192,10 @@ class LivePlot:
             return
         if axis.ticks != self._ticks.get(side):
             self._ticks[side] = axis.ticks
-            model.update(**_category_ticks(axis.ticks) if axis.ticks else _number_ticks(axis.log))
+            if axis.ticks:
+                _show_categories(model, axis.ticks)
+            else:
+                model.update(**_number_ticks(axis.log))
         _change(model.ticker, desired_num_ticks=4 if side == "x" and chart.width == "narrow" else 6)
         _change(
             model,

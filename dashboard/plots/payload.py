@@ -8,28 +8,24 @@ from core.arrays import FloatArray, IntArray
 from dashboard.plots.chart import Band, Field, Layer, Points, Rects, Text
 from dashboard.plots.geometry import columns
 
-MOST_POINTS = 8000  # in one layer
-LATTICE = 80  # cells along each side, by which crowding is judged
 ROUNDED_FROM = 500  # values in a column
 KEPT_BITS = 11  # errs by under one part in 2000, and hover values have three figures
 
 
 def is_thinned(layer: Layer) -> bool:
-    return isinstance(layer, Points) and np.size(layer.x) > MOST_POINTS
+    return isinstance(layer, Points) and np.size(layer.x) > layer.most
 
 
-def _thinned(x: FloatArray, y: FloatArray) -> IntArray:
-    """Which points to draw: all of them where they are sparse, and an equal number in each crowded cell."""
-    known = np.flatnonzero(np.isfinite(x + y))
-    if len(known) <= MOST_POINTS:
-        return known
-    across, up = (np.digitize(part, np.linspace(part.min(), part.max(), LATTICE)) for part in (x[known], y[known]))
-    # Shuffled, or a crowded cell would show only the file's first samples.
-    known, cell = np.random.default_rng(0).permutation(np.column_stack([known, across * (LATTICE + 1) + up])).T
-    order = np.argsort(cell, kind="stable")
-    rank_in_cell = np.arange(len(cell)) - np.searchsorted(cell[order], cell[order])
-    most = np.searchsorted(np.cumsum(np.bincount(rank_in_cell)), MOST_POINTS, "right")
-    return known[order[rank_in_cell < most]]
+def _thinned(x: FloatArray, y: FloatArray, most: int) -> IntArray:
+    """Which points to draw: one wherever there are any, which keeps the outliers, and a random sample of the rest."""
+    known = np.random.default_rng(0).permutation(np.flatnonzero(np.isfinite(x + y)))
+    if len(known) <= most:
+        return np.sort(known)
+    side = int(0.7 * most**0.5)  # the cells then take at most half of the points
+    across, up = (np.digitize(part, np.linspace(part.min(), part.max(), side)) for part in (x[known], y[known]))
+    is_spare = np.ones(len(known), bool)
+    is_spare[np.unique(across * (side + 1) + up, return_index=True)[1]] = False
+    return known[np.argsort(is_spare, kind="stable")[:most]]
 
 
 def _compressible(column: FloatArray, bits: int) -> FloatArray:
@@ -51,7 +47,7 @@ def payload(layer: Layer) -> dict[str, Any]:
             f"hover{at}": np.broadcast_to(np.ravel(given), length) for at, given in enumerate(layer.hover.values())
         }
     if isinstance(layer, Points) and len(data["x"]) >= ROUNDED_FROM:
-        rows = _thinned(data["x"], data["y"])
+        rows = _thinned(data["x"], data["y"], layer.most)
         rows = rows if "values" in data else rows[np.argsort(data["x"][rows])]  # in order, they compress better
         data = {name: column[rows] for name, column in data.items()}
     bits = KEPT_BITS - (isinstance(layer, Points) and layer.size <= 3)  # a cloud is not read point by point

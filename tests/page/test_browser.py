@@ -128,6 +128,7 @@ def test_a_link_applies_what_it_can_and_never_swaps_its_data(built_in_server, vi
 
     page = visit(built_in_server, "tab=pattern-scaling&data=atlas")
     expect(page.get_by_role("alert")).to_contain_text("climlens data fetch")
+    expect(page.get_by_role("alert").locator("code")).to_have_text("climlens data fetch pattern-scaling")
     assert page.locator("figure").count() == 0
     press(page, "Use built-in data")
     assert "data=ipsl" in page.url and page.locator("figure").count()

@@ -3,9 +3,11 @@
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
+from pytest import approx
+from scipy.spatial import KDTree
 
 from dashboard.plots.chart import Line, Points
-from dashboard.plots.payload import MOST_POINTS, payload
+from dashboard.plots.payload import payload
 
 
 @given(st.integers(0, 10**6), st.sampled_from([0, 288, -1e5]), st.sampled_from([1e-6, 1, 1e6]))
@@ -18,10 +20,12 @@ def test_rounding_moves_no_point_by_a_pixel_and_keeps_years_and_gaps(seed, level
     np.testing.assert_allclose(sent["y"], values, rtol=0, atol=(np.nanmax(values) - np.nanmin(values)) / 1000)
 
 
-def test_thinning_keeps_the_outliers_and_each_points_own_label():
+def test_thinning_keeps_the_outliers_the_density_and_each_points_own_label():
     x, y = np.random.default_rng(0).normal(size=(2, 100_000))
     sent = payload(Points(x, y, hover={"Row": np.arange(len(x))}))
     rows = sent["hover0"].astype(int)
-    assert MOST_POINTS / 2 < len(rows) <= MOST_POINTS
-    assert set(np.flatnonzero(np.hypot(x, y) > 4)) <= set(rows)
+    assert len(set(rows)) == Points.most
+    everyone = np.column_stack([x, y])
+    assert KDTree(everyone[rows]).query(everyone)[0].max() < np.ptp(x) / 40
+    assert np.mean(np.hypot(x, y)[rows] < 1) == approx(np.mean(np.hypot(x, y) < 1), abs=0.07)
     np.testing.assert_allclose([sent["x"], sent["y"]], [x[rows], y[rows]], rtol=5e-4)

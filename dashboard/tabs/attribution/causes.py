@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from core.attribution import Settings
-from dashboard.plots.chart import Axis, Chart, Dash, Layer, Line, Rule, Width
+from dashboard.plots.chart import DASHES, Axis, Chart, Dash, Layer, Line, Rule, Width
 from dashboard.plots.colours import BLUE, GOLD, GREEN, GREY, INK, RED
 from dashboard.plots.kinds import YEAR, bars, categories
 from dashboard.tabs.attribution import parts
@@ -16,8 +16,11 @@ from dashboard.text import with_units
 from dashboard.views import Sheet
 
 INDICES = {"AMO": "the Atlantic swing (AMO)", "SOI": "El Niño (SOI)", "PDO": "the North Pacific swing (PDO)"}
-# Widths before dashes, which break up a jagged series.
-PENS: list[tuple[float, Dash]] = [(width, dash) for dash in ("solid", "long", "dotted") for width in (3.2, 1.3)]
+# The longest dashes come first, since short ones break up a jagged series.
+PENS: list[tuple[float, Dash]] = [
+    (2.8, "solid"),
+    *((width, dash) for dash in (DASHES[4], *DASHES[1:4]) for width in (1.4, 2.4)),
+]
 
 
 def _by_input(result: xr.Dataset, name: str, label: str = "{}") -> list[Layer]:
@@ -82,7 +85,7 @@ def draw_sun(result: xr.Dataset, settings: Settings) -> Sheet:
             f"Had the sun kept its early cycle (a stationary sun), 1945–1975 would be"
             f" {amount(abs(result.hiatus_cooling))} {change}, and the trend since 1976"
             f" {amount(result.late_counterfactual_trend)} against {amount(result.late_reconstructed_trend)}."
-            " The paper also credits the sun with the warming of 1910–1945."
+            " The trends below test the sun's part in 1910–1945."
         )
     else:
         finding = (

@@ -31,7 +31,7 @@ def counterfactual_chart(result: xr.Dataset, title: str, label: str = "What if")
         YEAR,
         Axis(parts.target_axis(result).label, limits),
         caption="Dashed: the same networks, given the changed inputs; the gap is what is attributed. Faint lines are"
-        " single networks, not an uncertainty. The strip at the foot marks years of extrapolation.",
+        " single members, not an uncertainty. The strip at the foot marks years of extrapolation.",
         variables=["observed", "reconstructed", "counterfactual", "unseen", "beyond_range"],
         width="wide",
     )

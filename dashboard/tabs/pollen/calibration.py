@@ -14,6 +14,7 @@ from dashboard.tabs.pollen.parts import label, long_name, short_name, unit
 from dashboard.views import Sheet
 
 NAMED_TAXA = 18
+MOST_IN_A_PANEL = 3000  # points, where four panels repaint together
 
 
 def draw_validation(result: xr.Dataset, settings: Settings) -> Sheet:
@@ -75,7 +76,7 @@ def draw_methods(result: xr.Dataset, settings: Settings) -> Sheet:
             f"{name}: fit",
             [
                 *limits,
-                cloud(observed, result[f"{prefix}fitted"]),
+                cloud(observed, result[f"{prefix}fitted"], most=MOST_IN_A_PANEL),
                 one_to_one(observed),
                 Line(result.grid, result[f"{prefix}line"], "Regression", RED),
             ],
@@ -91,7 +92,7 @@ def draw_methods(result: xr.Dataset, settings: Settings) -> Sheet:
         Chart(
             f"{name}: residuals",
             [
-                cloud(observed, result[f"{prefix}residual"]),
+                cloud(observed, result[f"{prefix}residual"], most=MOST_IN_A_PANEL),
                 Rule(y=[0], colour=INK),
                 Line(result.grid, result[f"{prefix}local_bias"], "Local bias", RED),
             ],

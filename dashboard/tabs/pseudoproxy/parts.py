@@ -54,7 +54,7 @@ def key_to_experiments(result: xr.Dataset) -> str:
 
 
 def weight(result: xr.Dataset, title: str) -> float:
-    return 2.2 if title == result.attrs["focus"] else 1.7
+    return 2.2 if title == result.attrs["focus"] else 1.3 if title == TRUTH else 1.7
 
 
 def sides(result: xr.Dataset) -> dict[str, xr.Dataset]:
