@@ -15,7 +15,12 @@ CASES = [
     ("pattern-scaling", "Pattern scaling, 103,968 cells", partial(made_up.fields, cells=103_680), {}),
     ("pollen", "Pollen, 64,580 sites and 1170 cores", partial(made_up.assemblages, sites=64_580, cores=1170), {}),
     # The paper's 3240 networks, each on ten times the years.
-    ("attribution", "Attribution, 1620 years and 2 members", partial(made_up.series, years=1620), {"members": 2}),
+    (
+        "attribution",
+        "Attribution, 1620 years and 2 members",
+        partial(made_up.series, years=1620),
+        {"members": 2, "surrogates": 9},
+    ),
     ("pseudoproxy", "Pseudoproxies, 540 sites", partial(made_up.proxies, sites=540), {}),
     ("pseudoproxy", "Pseudoproxies, 10,000 years", partial(made_up.proxies, years=10_000), {}),
     ("pseudoproxy", "Pseudoproxies, 1000 members", None, {"members": 1000}),

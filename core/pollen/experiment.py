@@ -53,15 +53,18 @@ def choose_variable(settings: Settings, names: list[str]) -> str:
 
 
 @stage()
+def _where_observed(training: Assemblages, variable: str) -> Assemblages:
+    known = np.isfinite(training.observed(variable))
+    return training.where(known).noting(f"{(~known).sum()} training samples have no {variable} and are left out.")
+
+
 def _observed_only(training: Assemblages, variable: str) -> Assemblages:
     known = np.isfinite(training.observed(variable))
     if known.sum() < FEWEST_SITES or np.ptp(training.observed(variable)[known]) == 0:
         raise SettingError(
             "variable", f"{variable} must be known at {FEWEST_SITES} sites or more, and differ among them."
         )
-    if known.all():
-        return training
-    return training.where(known).noting(f"{(~known).sum()} training samples have no {variable} and are left out.")
+    return training if known.all() else _where_observed(training, variable)
 
 
 def automatic_components(variable: str, method: str, own: bool) -> int:

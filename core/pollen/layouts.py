@@ -76,7 +76,8 @@ def _choose_ages(grid: Grid, found: list[str], wanted: str | None) -> int | None
 
 @dataclass(frozen=True, eq=False)
 class Parsed:
-    grid: Grid
+    """Without the table itself, which is many times the size."""
+
     assemblages: Assemblages
     roles: list[str]  # of each field
     reading: Reading
@@ -129,7 +130,7 @@ def read_assemblages(grid: Grid, settings: Settings, environment: Iterable[str] 
     )
     reading = Reading(table.name, facts, dict(zip(grid.fields, found, strict=True)), table.left_out)
     assemblages = Assemblages.of(list(merged.index), merged.to_numpy().T, **described)
-    return Parsed(grid, assemblages.noting(*_warnings(grid, found)), found, reading)
+    return Parsed(assemblages.noting(*_warnings(grid, found)), found, reading)
 
 
 def _warnings(grid: Grid, found: list[str]) -> list[str]:

@@ -63,8 +63,9 @@ INPUTS = (
 
 
 @stage()
-def tables(files: Files, name: str) -> list[Table]:
-    return [read_table(file) for file in (files.all(name) if name == "fossil" else [files.one(name)])]
+def _small_table(files: Files, name: str) -> Table:
+    """Tables of taxa are not kept like this: one can fill most of a visitor's cache."""
+    return read_table(files.one(name))
 
 
 def _join(samples: Sequence[str], taxa_file: str, climate: Grid) -> IntArray:
@@ -111,7 +112,7 @@ def _variables(grid: Grid, fields: Sequence[int], wanted: str | None) -> tuple[p
 
 
 def climate_grid(files: Files) -> Grid:
-    (table,) = tables(files, "climate")
+    table = _small_table(files, "climate")
     if not table.has_header:
         raise InputError(f"{table.name}: it needs a header row that names its variables.")
     first_is_data = len(table.header) == 1 or roles.role_of(table.header[0]) in (roles.CLIMATE, *PLACE)
@@ -130,22 +131,31 @@ def read_climate(grid: Grid, wanted: str | None) -> tuple[pd.DataFrame, dict[str
     return frame, places, Reading(grid.table.name, facts, named, [*grid.table.left_out, *left_out])
 
 
-@stage(*_LAYOUT, "variable")
-def parse_training(settings: Settings, files: Files) -> Parsed:
-    (table,) = tables(files, "training")
+def _training_grid(settings: Settings, files: Files) -> Grid:
     climate = climate_grid(files) if "climate" in files else None
-    grid = orient(table, settings.layout, samples=climate.names if climate and climate.named else ())
-    return read_assemblages(grid, settings, climate.fields if climate else [settings.variable or ""])
+    return orient(
+        read_table(files.one("training")), settings.layout, samples=climate.names if climate and climate.named else ()
+    )
+
+
+@stage(*_LAYOUT)
+def _parse_training(settings: Settings, files: Files, environment: tuple[str, ...]) -> Parsed:
+    return read_assemblages(_training_grid(settings, files), settings, environment)
+
+
+def parse_training(settings: Settings, files: Files) -> Parsed:
+    environment = climate_grid(files).fields if "climate" in files else [settings.variable or ""]
+    return _parse_training(settings, files, tuple(environment))
 
 
 @stage(*_LAYOUT, "variable")
 def read_training(settings: Settings, files: Files) -> Assemblages:
     parsed = parse_training(settings, files)
-    training, name = parsed.assemblages, parsed.grid.table.name
+    training, name = parsed.assemblages, parsed.reading.file
     if "climate" in files:
         grid = climate_grid(files)
         climate, places, _ = read_climate(grid, settings.variable)
-        rows = _join(parsed.grid.names, name, grid)
+        rows = _join(training["sample"].tolist(), name, grid)
         climate = climate.reindex(rows).reset_index(drop=True)
         places = {role: np.where(rows < 0, np.nan, values[rows]) for role, values in places.items()}
         training = replace(training, samples=training.samples.assign(**places))
@@ -153,7 +163,7 @@ def read_training(settings: Settings, files: Files) -> Assemblages:
             training = training.noting(f"{grid.table.name} names no samples, so it is joined to {name} by position.")
     else:
         fields = [field for field, role in enumerate(parsed.roles) if role == roles.CLIMATE]
-        climate = _variables(parsed.grid, fields, settings.variable)[0]
+        climate = _variables(_training_grid(settings, files), fields, settings.variable)[0]
         training = training.noting(
             f"The climate is read from {name}. Its other {len(training.taxa)} columns of numbers "
             f"({listed(training.taxa, 3)}) count as taxa; name any that are not in the setting 'not_taxa'."
@@ -168,7 +178,7 @@ def read_training(settings: Settings, files: Files) -> Assemblages:
 def parse_fossil(settings: Settings, files: Files, taxa: tuple[str, ...]) -> list[Parsed]:
     return [
         read_assemblages(orient(table, settings.layout, taxa), settings, dated=True)
-        for table in tables(files, "fossil")
+        for table in map(read_table, files.all("fossil"))
     ]
 
 
@@ -189,7 +199,7 @@ def read_fossil(settings: Settings, files: Files, taxa: tuple[str, ...]) -> Asse
 
 
 def mapping_pairs(files: Files) -> tuple[Table, list[str], list[str]]:
-    (table,) = tables(files, "mapping")
+    table = _small_table(files, "mapping")
     if len(table.header) < 2:
         raise InputError(f"{table.name}: a mapping needs two columns, fossil_taxon and training_taxon.")
     source = table.find("fossil_taxon") or table.frame.columns[0]
@@ -211,7 +221,7 @@ def read_mapping(files: Files, taxa: Sequence[str]) -> dict[str, Match]:
 
 def read_overlay(files: Files) -> tuple[pd.DataFrame, Reading]:
     """Series by years BP."""
-    (table,) = tables(files, "overlay")
+    table = _small_table(files, "overlay")
     grid = Grid(table, across=False)
     heading = grid.fields[0]
     ages, unit = roles.years_before_1950(grid.numbers([0])[:, 0], f"{heading} {table.units.get(heading, '')}")

@@ -7,13 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from benchmarks import made_up
 from benchmarks.pollen import dense_fxtwapls2
 from core import pollen
 from core.cache import SHARED
 from core.data.export import as_csv, as_netcdf
 from core.data.tables import read_table
 from core.errors import ClimLensError, InputError, SettingError
-from core.files import File, Files
+from core.files import PRIVATE_BYTES, File, Files
 from core.paths import cache_folder
 from core.pollen.roles import role_of
 from core.pollen.taxa import match_names
@@ -269,3 +270,14 @@ def test_a_very_large_training_set_is_not_refitted_for_every_site(monkeypatch, t
     MODERN.join(PH).to_csv(tmp_path / "modern.csv")
     by_path = pollen.validation(SETTINGS.replace(scheme="leave-one-out"), Files(training=tmp_path / "modern.csv"))
     assert by_path.fits == len(MODERN)
+
+
+def test_tables_that_would_fill_a_visitors_cache_are_still_read_once(monkeypatch, tmp_path):
+    """A tenth of the largest usual training set and cores, in a tenth of the cache."""
+    monkeypatch.setattr("core.files.PRIVATE_BYTES", PRIVATE_BYTES // 10)
+    read = []
+    monkeypatch.setattr("core.pollen.uploads.read_table", lambda file: read.append(file.name) or read_table(file))
+    own = Files(**made_up.assemblages(tmp_path))
+    for age in (3.5, 4.5):
+        pollen.composite(pollen.Settings(age=age, synonyms=False), own)
+    assert sorted(read) == ["climate.csv", "cores.csv", "taxa.csv"]
