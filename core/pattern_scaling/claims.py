@@ -1,7 +1,7 @@
 """The quantitative claims of Wells et al. (2023).
 
 The paper's own fields are not at hand. The Atlas regions stand in for its grid, which makes errors somewhat smaller,
-and SSP1-2.6 for SSP1-1.9; each criterion says where it leans on that.
+and SSP1-2.6 for SSP1-1.9; each criterion says where it leans on that. The bounds follow from the paper's wording alone.
 """
 
 from collections.abc import Callable
@@ -115,10 +115,11 @@ CLAIMS = (
     Claim(
         "The pattern error of SSP1-1.9 predicting SSP5-8.5",
         "almost 0.5 K",
-        f"{ONE_DIGIT} Approximated from published, unsmoothed slopes on native grids.",
+        "0.45 to 0.5 K: it must round to 0.5 from below. Approximated from published, unsmoothed slopes on native "
+        "grids.",
         _PUBLISHED_PAIRS,
         _pair("pattern", "ssp119", "ssp585"),
-        near(0.5, 0.05),
+        lambda error: 0.45 <= error <= 0.5,
         "{:.2f} K",
     ),
     Claim(
@@ -185,12 +186,12 @@ CLAIMS = (
         "{:+.2f} K/K",
     ),
     Claim(
-        "Europe's slope in MRI-ESM2-0 under SSP1-2.6 is almost zero",
-        "almost zero",
-        "Within 0.1 K/K of zero, a tenth of the mean slope, in West and Central Europe.",
+        "Europe's slope in MRI-ESM2-0 under SSP1-2.6 is almost exactly zero",
+        "almost exactly zero",
+        "Within 0.05 K/K, as the paper gives slopes to one decimal, in West and Central Europe.",
         _EUROPE,
         scalars("target_slope"),
-        near(0, 0.1),
+        near(0, 0.05),
         "{:+.2f} K/K",
     ),
     Claim(
@@ -205,19 +206,19 @@ CLAIMS = (
     Claim(
         "In that run Europe peaks several decades before the globe",
         "several decades",
-        "At least 20 years, in West and Central Europe.",
+        "At least 25 years, which rounds to three decades, in West and Central Europe.",
         _EUROPE,
         lambda result: float(result.global_peak - result.local_peak),
-        lambda years: years >= 20,
+        lambda years: years >= 25,
         "{:.0f} years",
     ),
     Claim(
         "In few places do the models agree on an early or a late peak",
         "few areas",
-        f"Under a quarter of the area, for SSP1-2.6. {REGIONS}",
+        f"At most a fifth of the area, for SSP1-2.6. {REGIONS}",
         _of(peaks),
         scalars("agreeing_area"),
-        lambda area: area < 25,
+        lambda area: area <= 20,
         "{:.0f}% of the area",
     ),
     Claim(

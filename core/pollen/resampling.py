@@ -20,7 +20,7 @@ from core.stats.skill import correlation, fit_line
 from core.stats.sphere import EARTH_RADIUS_KM, unit_vectors
 
 ROWS_A_BATCH = 80_000  # fits times training samples: about 50 ms
-MOST_SITE_FITS = 15_000  # the work grows as the square: about a minute here, and half an hour at 65,000
+MOST_SITE_FITS = 15_000  # the work grows as their square; this is five times that for SMPDS
 
 
 class Scheme(NamedTuple):

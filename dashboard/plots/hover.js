@@ -8,7 +8,8 @@ const row = (heading, value) => heading ? `${heading}: ${shown(value)}` : shown(
 const at = special_vars.index
 
 if (renderer.glyph.type == "Image") {
-  const cell = data.pixels[0][special_vars.image_index.flat_index]
+  let before = special_vars.image_index.flat_index
+  const cell = data.cells[0][data.lengths[0].findIndex((length) => (before -= length) < 0)]
   return [data.names[0][cell], row(scaleLabel, data.values[0][cell] ?? NaN)].filter(Boolean).join("\n")
 }
 if (renderer.glyph.type == "Line") {

@@ -28,10 +28,12 @@ _TOOLBAR = ":host { background: none !important; pointer-events: none } :host > 
 # The browser turns cell values into pixels, so the picture itself is never sent. Scaling them here, and not in the
 # colour mapper, colours the picture once when both the values and the scale change.
 _GATHER = """
-const {values: [values], pixels: [pixels], ends: [[low, high]]} = this.data
-const scaled = Float32Array.from([...values, NaN], (value) => (value - low) / (high - low))
-const image = new values.constructor(pixels.length, pixels.shape)
-for (let i = 0; i < pixels.length; i++) image[i] = scaled[pixels[i]]
+const {values: [values], cells: [cells], lengths: [lengths], shape: [shape], ends: [[low, high]]} = this.data
+const image = new values.constructor(shape[0] * shape[1], shape)
+for (let run = 0, at = 0; run < cells.length; run++) {
+  const scaled = (values[cells[run]] - low) / (high - low)
+  for (const end = at + lengths[run]; at < end; at++) image[at] = scaled
+}
 return [image]
 """
 

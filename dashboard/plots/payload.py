@@ -62,8 +62,20 @@ def payload(layer: Layer) -> dict[str, Any]:
         case Text():
             data["text"] = list(map(str, layer.text))
         case Field():
-            return {"values": [data["values"]], "pixels": [layer.pixels], "names": [list(map(str, layer.names))]}
+            return {"values": [data["values"]], "names": [list(map(str, layer.names))]} | _runs(layer.pixels)
     return data
+
+
+def _runs(pixels: IntArray) -> dict[str, Any]:
+    """A picture as runs of pixels that lie in one cell."""
+    flat = pixels.ravel()
+    starts = np.flatnonzero(np.r_[True, flat[1:] != flat[:-1]])
+    lengths = np.diff(starts, append=flat.size)
+    return {
+        "cells": [flat[starts]],
+        "lengths": [lengths.astype(np.min_scalar_type(lengths.max()))],
+        "shape": [list(pixels.shape)],
+    }
 
 
 def _outline(x: np.ndarray, y_low: np.ndarray, y_high: np.ndarray) -> dict[str, np.ndarray]:

@@ -183,6 +183,14 @@ def test_pinning_saving_and_loading(built_in_server, visit):
     assert page.evaluate(PLOTTED) == before
 
 
+@pytest.mark.downloads
+def test_hovering_over_a_map_names_the_region(real_server, visit):
+    page = visit(real_server, "tab=pattern-scaling")
+    box = page.locator(".plot").first.bounding_box()
+    page.mouse.move(box["x"] + box["width"] * 0.53, box["y"] + box["height"] * 0.32, steps=3)  # 12°E, 24°N
+    expect(page.get_by_text("Sahara")).to_contain_text(re.compile(r"\(K\): -?\d"))
+
+
 def test_a_click_on_a_figure_sets_a_control(built_in_server, visit):
     page = visit(built_in_server, "tab=pattern-scaling&data=ipsl&view=matrix")
     box = page.locator(".clickable").first.bounding_box()
