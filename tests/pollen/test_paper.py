@@ -59,8 +59,8 @@ def test_table_2(answers, variable, skill, components):
 def test_the_choices_that_matter():
     result = pollen.robustness(pollen.Settings())
     ages = result.significant_ages.to_series()
-    assert ages["Current settings"] == ages["Dating: no filter"] == "9.5 to 3.5 ka"
-    assert ages["Dating: margins' sum"] == "3.5 ka"
+    assert ages["Current settings"] == ages["No dating filter"] == "9.5 to 3.5 ka"
+    assert ages["Stricter dating filter"] == "3.5 ka"
     assert pollen.run(pollen.Settings(age_filter="sum")).samples == 2756
     assert result.corrected_millennia == 0
     assert (result.p_values.sel(choice="Worst site left out") >= result.p_values[0])[1:].all()
