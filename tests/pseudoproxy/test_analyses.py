@@ -132,6 +132,13 @@ def test_clicks_add_remove_and_restore_sites():
     assert click(added, -151, 20).added == () and click(removed, float(site.lon), float(site.lat)).removed == ()
 
 
+@pytest.mark.parametrize("random_sites", [False, True])
+def test_a_misspelt_site_to_remove_is_named(random_sites):
+    north = SMALL.replace(hemisphere="north", random_sites=random_sites)
+    assert "to remove: NO2." in study.run(north.replace(removed=("N01", "NO2"))).attrs["notes"]
+    assert "to remove" not in study.run(north.replace(removed=("N01",))).attrs["notes"]
+
+
 @pytest.mark.downloads
 def test_the_best_match_is_the_experiment_nearest_to_the_real_scores():
     result = study.skill(Settings(members=14, experiments=("random-sites", "local-cor"), hemisphere="north"))
