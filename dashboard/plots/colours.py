@@ -27,6 +27,7 @@ _ANCHORS = {  # without their darkest ends, which would sink into the dark theme
     "amount": palettes.YlOrBr9[:0:-1],  # from pale at the low end
     "viridis": palettes.Viridis11[2:],
 }
+_PALETTES = {name: palettes.interp_palette(anchors, 63) for name, anchors in _ANCHORS.items()}
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Scale:
 
     @property
     def colours(self) -> tuple[str, ...]:
-        return palettes.interp_palette(_ANCHORS[self.palette], 63)
+        return _PALETTES[self.palette]
 
     def is_dark(self, values: FloatArray) -> np.ndarray:
         """Where text needs to be light to be read on the colour of `values`."""

@@ -91,6 +91,10 @@ class Projection:
         kept = near | np.roll(near, 1)  # the first point outside becomes a gap
         return self.place(Line(np.where(near, lon, np.nan)[kept], lat[kept], colour=COAST, width=0.9))
 
+    @cached_property
+    def region_borders(self) -> Line:
+        return self.place(Line(*builtin_dataset("regions").borders.values.T, colour=COAST, width=0.5, alpha=0.45))
+
 
 projection = lru_cache(maxsize=16)(Projection)
 
@@ -133,6 +137,11 @@ def _pixel_cells(cells: Cells, box: Box | None) -> IntArray:
     return cells.at(*projection(box).pixel_positions).astype(np.min_scalar_type(len(cells)))
 
 
+@lru_cache(maxsize=24)
+def _region_names(acronyms: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(builtin_dataset("regions")["name"].sel(region=list(acronyms)).values) if acronyms else ()
+
+
 def box_around(lon: Values, lat: Values, aspect: float = 1.2) -> Box:
     """A box around the places, widened or heightened to the shape wanted."""
     (west, east), (south, north) = ((np.nanmin(degrees) - 0.7, np.nanmax(degrees) + 0.7) for degrees in (lon, lat))
@@ -166,12 +175,10 @@ def field_map(
     **chart: Any,
 ) -> Chart:
     """A value for each cell, with dots where `stipple` is true. Pass a `scale`. `cells.at` finds a clicked cell."""
-    view, pixels, names, above = projection(box), _pixel_cells(cells, box), [], []
+    view, pixels = projection(box), _pixel_cells(cells, box)
+    below: list[Layer] = [view.backdrop, Field(values, pixels, view.extent, _region_names(cells.regions))]
     if cells.regions:
-        regions = builtin_dataset("regions")
-        names = list(regions["name"].sel(region=list(cells.regions)).values)
-        above.append(Line(regions.borders[:, 0], regions.borders[:, 1], colour=COAST, width=0.5, alpha=0.45))
-    below: list[Layer] = [view.backdrop, Field(values, pixels, view.extent, names), *map(view.place, above)]
+        below.append(view.region_borders)
     if stipple is not None:
         lattice = (slice(STIPPLE_SPACING // 2, None, STIPPLE_SPACING),) * 2
         marked = np.append(np.asarray(stipple, bool), False)[pixels[lattice]]
