@@ -33,6 +33,8 @@ PLOTTED = """() => Bokeh.index.roots.filter((view) => view.el.closest("[data-plo
     return numbers.filter(Number.isFinite).reduce((sum, number, i) => sum + number * (1 + i % 7), 0)
   }))"""
 
+FOR_A_CLASS = ("--warm", "--allow-websocket-origin=classroom.example")  # which also turns compression on
+
 
 @dataclass(frozen=True)
 class Server:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import psutil
 
-from benchmarks.browser import Server, chromium, serving, settle
+from benchmarks.browser import FOR_A_CLASS, Server, chromium, serving, settle
 from benchmarks.hands import timed_move
 from benchmarks.student import Student
 from benchmarks.timing import Row, Timing
@@ -186,7 +186,7 @@ def _updates(work: str, waits: Sequence[float], in_browser: Sequence[float], goa
 
 
 def rows() -> Iterator[Row]:
-    with serving("--warm", "--num-procs", "2") as server:
+    with serving(*FOR_A_CLASS, "--num-procs", "2") as server:
         openings, waits, browser = asyncio.run(_lesson(server, lambda _: DOZEN))
         note = f"median {np.median(openings):.2f} s; the browser {browser[0]:.1f} s"
         yield Row("Class of 30 opens one link within 10 s: slowest first figure", _wall(max(openings)), 10, note=note)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import psutil
 from playwright.sync_api import Page
 
-from benchmarks.browser import Server, chromium, serving, settle
+from benchmarks.browser import FOR_A_CLASS, Server, chromium, serving, settle
 from benchmarks.hands import controls_of, nudged, settle_or_cancel, shows, start_from, timed_move
 from benchmarks.timing import Row, Timing
 from dashboard.page.visit import TABS
@@ -105,7 +105,7 @@ def every_control(server: Server, page: Page, name: str, start: Mapping[str, Any
 
 
 def rows() -> Iterator[Row]:
-    with serving("--warm") as server, chromium() as browser:
+    with serving(*FOR_A_CLASS) as server, chromium() as browser:
         yield from _first_figures(server, browser)
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         for name, tab in TABS.items():

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import made_up
-from benchmarks.browser import chromium, serving, settle
+from benchmarks.browser import FOR_A_CLASS, chromium, serving, settle
 from benchmarks.larger import run_with
 from benchmarks.page import every_control
 from benchmarks.timing import Row
@@ -28,7 +28,7 @@ CASES = [
 
 
 def rows() -> Iterator[Row]:
-    with serving("--warm") as server, chromium() as browser:
+    with serving(*FOR_A_CLASS) as server, chromium() as browser:
         for name, title, make, start in CASES:
             with (
                 tempfile.TemporaryDirectory() as folder,

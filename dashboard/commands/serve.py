@@ -28,7 +28,9 @@ def main(parser: ArgumentParser, arguments: list[str]) -> None:
     where = [f"--address={given.address}", f"--port={given.port}", *origins]
     login = APP.parent / "page" / "templates" / "login.html"
     defaults = ["--liveness", "--check-unused-sessions=2000", f"--basic-login-template={login}"]
-    defaults.append("--websocket-compression-level=1")  # a class shares one wireless network
+    # A class shares one wireless network. On one machine, compression would only slow the browser's uploads.
+    if any(flag.startswith("--allow-websocket-origin") for flag in for_panel):
+        defaults.append("--websocket-compression-level=1")
     sys.argv = ["panel", "serve", str(APP), *where, *defaults, *for_panel]
     panel_main()
 

@@ -15,6 +15,16 @@ import pytest
 from benchmarks.browser import PLOTTED, free_port, serving, settle
 
 PAGE = (Path(__file__).parents[2] / "docs" / "deployment.md").read_text()
+KEEP_SOCKET = "WebSocket = class extends WebSocket { constructor(...given) { super(...given); window.socket = this } }"
+
+
+@pytest.mark.browser
+def test_on_one_machine_uploads_are_not_slowed_by_compression(built_in_server, browser):
+    with browser.new_page() as page:
+        page.add_init_script(KEEP_SOCKET)
+        page.goto(f"{built_in_server.url}?tab=lessons")
+        settle(page)
+        assert page.evaluate("socket.extensions") == ""
 
 
 @pytest.mark.browser
@@ -41,13 +51,14 @@ def test_behind_nginx_with_a_prefix_a_login_and_two_processes(nginx, browser, tm
                 lambda url: not url.startswith((base, "blob:")),
                 lambda route: (asked.append(route.request.url), route.abort()),
             )
+            page.add_init_script(KEEP_SOCKET)
             page.goto(f"{base}/app?tab=pattern-scaling&data=ipsl&window=30")
             page.locator("[name=username]").fill("student")
             page.locator("[name=password]").fill("a password")
             page.locator("[name=password]").press("Enter")
             settle(page)
             assert page.evaluate(PLOTTED) and page.url.endswith("data=ipsl&window=30")
-            assert asked == []
+            assert asked == [] and "permessage-deflate" in page.evaluate("socket.extensions")
 
             with pytest.raises(urllib.error.HTTPError) as refused:
                 urllib.request.urlopen(f"{base}/static/absent.js")
