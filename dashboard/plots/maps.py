@@ -93,7 +93,8 @@ class Projection:
 
     @cached_property
     def region_borders(self) -> Line:
-        return self.place(Line(*builtin_dataset("regions").borders.values.T, colour=COAST, width=0.5, alpha=0.45))
+        lon, lat = builtin_dataset("regions").borders.values.T
+        return self.place(Line(lon, lat, colour=COAST, width=0.5, alpha=0.45))
 
 
 projection = lru_cache(maxsize=16)(Projection)
