@@ -31,15 +31,12 @@ def _complete(table: xr.Dataset, rows: IntArray) -> xr.Dataset:
     return keeping(table, complete, f"with gaps in the calibration years {span}")
 
 
-def _without_removed(table: xr.Dataset, settings: Settings, kind: str = "pseudoproxy site") -> xr.Dataset:
+def _without_removed(table: xr.Dataset, settings: Settings) -> xr.Dataset:
     """Removed sites stay in the table, so that a map can show them and the others keep their noise."""
     active = ~np.isin(table.site.values, settings.removed)
     if not active.any():
         raise SettingError("removed", f"no site is left in the {settings.hemisphere}.")
-    # No error: the same list serves both hemispheres, and both the records and the pseudoproxies.
-    if unknown := [name for name in settings.removed if name not in table.site.values]:
-        table = noting(table, f"No {kind} in the {settings.hemisphere} has this name to remove: {listed(unknown)}.")
-    return table.assign(active=("site", active))
+    return table.assign(active=("site", active)).assign_attrs(removed=tuple(table.site.values[~active]))
 
 
 @stage(*RECORDS, "removed")
@@ -63,7 +60,7 @@ def calibrated_records(settings: Settings, files: Files) -> xr.Dataset:
     table = keeping(table, varies, "as constant over the calibration")
     window = table.value.values[rows].T
     table = table.assign(target_correlation=("site", correlation(window, table.target.values[rows])))
-    return _without_removed(table.assign(memory=("site", lag1(window))), settings, "proxy record")
+    return _without_removed(table.assign(memory=("site", lag1(window))), settings)
 
 
 def observed_correlation(table: xr.Dataset, rows: IntArray, hemisphere: str, kind: str) -> FloatArray:

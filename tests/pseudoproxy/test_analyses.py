@@ -134,9 +134,14 @@ def test_clicks_add_remove_and_restore_sites():
 
 @pytest.mark.parametrize("random_sites", [False, True])
 def test_a_misspelt_site_to_remove_is_named(random_sites):
-    north = SMALL.replace(hemisphere="north", random_sites=random_sites)
-    assert "to remove: NO2." in study.run(north.replace(removed=("N01", "NO2"))).attrs["notes"]
-    assert "to remove" not in study.run(north.replace(removed=("N01",))).attrs["notes"]
+    both = SMALL.replace(random_sites=random_sites)
+    assert "to remove: NO2." in study.run(both.replace(removed=("N01", "NO2"))).attrs["notes"]
+    assert "to remove" not in study.run(both.replace(removed=("N01", "S01"))).attrs["notes"]
+
+
+@pytest.mark.downloads
+def test_records_and_pseudoproxies_share_one_list_of_removed_sites():
+    assert "to remove" not in study.run(Settings(members=10, removed=("N01", "GOA"))).attrs["notes"]
 
 
 @pytest.mark.downloads

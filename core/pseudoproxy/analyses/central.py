@@ -13,7 +13,7 @@ from core.pseudoproxy.analyses.parts import HELP, by_hemisphere, early_scores, f
 from core.pseudoproxy.bayesian import CONVERGED_BELOW
 from core.pseudoproxy.diagnostics import amplitude, amplitude_periods
 from core.pseudoproxy.ensembles import FIRST_MEMBERS, Ensemble, check_effort, ensemble, seconds_needed
-from core.pseudoproxy.networks import calibrated_records
+from core.pseudoproxy.networks import calibrated_records, model_network
 from core.pseudoproxy.periods import calibration_rows
 from core.pseudoproxy.pseudoproxies import Sampler
 from core.pseudoproxy.scope import has_records, in_each_hemisphere, records_only
@@ -118,15 +118,17 @@ def _beside(made: Ensemble, settings: Settings) -> dict[str, Any]:
 
 def _result(settings: Settings, files: Files, members: int) -> xr.Dataset:
     real = records_only(settings, files)
-    parts, sites, notes = {}, {}, list[str]()
+    parts, sites, notes, found = {}, {}, list[str](), set[str]()
     for side, own in in_each_hemisphere(settings.replace(members=members, pool_runs=False), files).items():
         made = ensemble(own, files, real)
         parts[side], sites[side] = _summary(side, made, own, real), site_variables(own, files, real)
         notes += made.notes
+        found.update((calibrated_records if real else model_network)(own, files).attrs["removed"])
         if not real and has_records(settings, files):
             actual = ensemble(own, files, real=True)
             parts[side] = parts[side].merge(xr.Dataset(_beside(actual, own), {"year": actual.years}), join="outer")
             notes += actual.notes
+            found.update(calibrated_records(own, files).attrs["removed"])
         if not real and abs(parts[side][f"true_amplitude_{side}"]) < SMALL_AMPLITUDE:
             notes.append(f"The true warming in the {side} is under {SMALL_AMPLITUDE} K, so shares of it mean little.")
         if unsettled := np.sum(made.rhat > CONVERGED_BELOW):
@@ -134,6 +136,8 @@ def _result(settings: Settings, files: Files, members: int) -> xr.Dataset:
                 f"The sampler has not converged for {unsettled} of {len(made.rhat)} members in the {side} "
                 f"(R-hat above {CONVERGED_BELOW}). Raise the number of sweeps."
             )
+    if unknown := [name for name in settings.removed if name not in found]:
+        notes.append(f"No site here has this name to remove: {listed(unknown)}.")
     result = by_hemisphere(parts).merge(_sites(sites), join="outer").transpose("year", ...)
     if len(parts) == 1:
         result = result.squeeze("hemisphere", drop=True)
