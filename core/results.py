@@ -96,7 +96,8 @@ def analysis(function: Callable[[StudySettings, Files], xr.Dataset]) -> Analysis
             raise InputError("These settings were made with the user's own files, which are missing. Supply them.")
 
         def stamp(result: xr.Dataset, sources: Iterable[Source]) -> xr.Dataset:
-            return result.copy(deep=True).assign_attrs(
+            own = result.copy(deep=True)
+            own.attrs.update(
                 Conventions="CF-1.11",
                 title=f"ClimLens {study}: {function.__name__}",
                 source=f"ClimLens {__version__}",
@@ -104,6 +105,7 @@ def analysis(function: Callable[[StudySettings, Files], xr.Dataset]) -> Analysis
                 references="\n".join(sorted(map(str, sources))),
                 settings=json.dumps(settings_record(study, settings)),
             )
+            return own
 
         with recording() as sources, previewing(lambda draft: stamp(draft, sources)):
             return stamp(cached(settings, files), sources)

@@ -10,7 +10,8 @@ import numpy as np
 
 from core.arrays import FloatArray
 from core.errors import InputError
-from core.pattern_scaling.trends import Trend, cell_blocks
+from core.kernels import kernel
+from core.pattern_scaling.trends import Trend
 
 FLAT_KELVIN = 1e-6
 
@@ -46,32 +47,51 @@ def error_sizes(target: Trend, own: FloatArray, patterns: Sequence[FloatArray], 
 
     total = emulation - target;  time series = self-emulation - target;  pattern = total - time series.
     """
-    regressors = target.design.astype(np.float32)
+    warming = target.warming.astype(np.float32)
     departures = np.array(patterns) - own
     area = area * np.isfinite(departures).all(axis=(0, 1))
     if not area.any():
         raise InputError("No cell has data in every year of both the predictor and the target.")
     share = (area / area.sum()).astype(np.float32)
     own, departures = (np.where(area > 0, part, 0).astype(np.float32) for part in (own, departures))
-    sizes = np.zeros((3, len(patterns), len(regressors)))
-    for cells in cell_blocks(len(regressors), len(share)):
-        timeseries = regressors @ own[:, cells]
-        timeseries -= target.truth.at(cells)
-        work = np.abs(timeseries)
-        sizes[1] += work @ share[cells]
-        for index, departure in enumerate(departures):
-            error = regressors @ departure[:, cells]
-            sizes[0, index] += np.abs(error, out=work) @ share[cells]
-            error += timeseries
-            sizes[2, index] += np.abs(error, out=work) @ share[cells]
+    sizes = np.zeros((3, len(patterns), len(warming)))
+    for cells, truth in target.truth.blocks():
+        _add_sizes(sizes, warming, truth, cells.start, own, departures, share)
     return ErrorSizes(*sizes)
+
+
+@kernel(fastmath=True)
+def _add_sizes(
+    sizes: FloatArray,
+    warming: FloatArray,
+    truth: FloatArray,
+    first: int,
+    own: FloatArray,
+    departures: FloatArray,
+    shares: FloatArray,
+) -> None:
+    """What the block of cells that begins at `first` adds to the three errors."""
+    share, own_level, own_slope = shares[first:], own[0][first:], own[1][first:]
+    for index in range(len(departures)):
+        level, slope = departures[index, 0][first:], departures[index, 1][first:]
+        for year in range(len(truth)):  # iterating over `truth` would hide from numba that its rows are contiguous
+            row, g = truth[year], warming[year]
+            pattern_size = timeseries_size = total_size = np.float32(0)
+            for cell in range(len(row)):
+                pattern = level[cell] + slope[cell] * g
+                timeseries = own_level[cell] + own_slope[cell] * g - row[cell]
+                pattern_size += abs(pattern) * share[cell]
+                timeseries_size += abs(timeseries) * share[cell]
+                total_size += abs(pattern + timeseries) * share[cell]
+            sizes[0, index, year] += pattern_size
+            sizes[1, index, year] += timeseries_size
+            sizes[2, index, year] += total_size
 
 
 def error_by_cell(target: Trend, emulators: Sequence[tuple[FloatArray, FloatArray]]) -> FloatArray:
     """The mean size, over all years, of the total error of each (design, pattern): emulator x cell."""
     sizes = np.empty((len(emulators), len(target.truth.baseline)))
-    for cells in cell_blocks(len(target.years), sizes.shape[1]):
-        truth = target.truth.at(cells)
+    for cells, truth in target.truth.blocks():
         for index, (design, pattern) in enumerate(emulators):
             error = design.astype(np.float32) @ pattern[:, cells].astype(np.float32) - truth
             sizes[index, cells] = np.abs(error, out=error).mean(axis=0)

@@ -1,17 +1,39 @@
 """From annual temperatures to the smoothed anomalies that are regressed (Wells et al. 2023, section 2.2)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from core.arrays import FloatArray, IntArray
+from core.kernels import kernel
 from core.pattern_scaling.ensemble import Run
 from core.pool import batches_of
 from core.stats.smoothing import BLOCK_VALUES
 
+BAND_YEARS = 8  # rows of a smoother taken at once, so that the years beyond their reach can be skipped
 
-def cell_blocks(years: int, cells: int) -> list[slice]:
-    return batches_of(max(BLOCK_VALUES // years, 1), cells)
+
+@kernel()
+def _block(values: FloatArray, first: int, baseline: FloatArray, smoother: FloatArray | None) -> FloatArray:
+    """`smoother @ values - baseline` in the cells from `first` on. One call, since threads queue for the GIL."""
+    years, cells = len(values), len(baseline)
+    block = np.empty((years, cells), values.dtype)
+    for year in range(years):
+        row = values[year][first:]
+        for cell in range(cells):
+            block[year, cell] = row[cell]
+    if smoother is not None:
+        annual, block = block, np.empty_like(block)
+        for top in range(0, years, BAND_YEARS):
+            band = smoother[top : top + BAND_YEARS]
+            used = np.nonzero(band)[1]
+            low, high = used.min(), used.max() + 1
+            np.dot(band[:, low:high].copy(), annual[low:high], block[top : top + BAND_YEARS])
+    for year in range(years):
+        for cell in range(cells):
+            block[year, cell] -= baseline[cell]
+    return block
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +53,13 @@ class Anomalies:
         through = weights if self.smoother is None else weights @ self.smoother
         return through.astype(self.values.dtype) @ self.values - weights.sum(axis=-1)[..., None] * self.baseline
 
-    def at(self, cells: slice) -> FloatArray:
-        """The field itself in a block of cells. Missing cells hold zero."""
-        block = self.values[:, cells]
-        block = block.copy() if self.smoother is None else self.smoother.astype(block.dtype) @ block
-        block -= np.nan_to_num(self.baseline[cells]).astype(block.dtype)
-        return block
+    def blocks(self) -> Iterator[tuple[slice, FloatArray]]:
+        """The field itself, a few cells at a time. Missing cells hold zero."""
+        years, count = self.values.shape
+        baseline = np.nan_to_num(self.baseline).astype(self.values.dtype)
+        smoother = None if self.smoother is None else self.smoother.astype(self.values.dtype)
+        for cells in batches_of(max(BLOCK_VALUES // years, 1), count):
+            yield cells, _block(self.values, cells.start, baseline[cells], smoother)
 
     def mean_over(self, area: FloatArray) -> FloatArray:
         """The series of an area mean; NaN if the area holds no data."""
@@ -66,4 +89,4 @@ class Trend:
     @property
     def design(self) -> FloatArray:
         """The regressors of plain pattern scaling, year x (1, G)."""
-        return np.column_stack([np.ones(len(self.warming)), self.warming])
+        return np.vander(self.warming, 2, increasing=True)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import FloatArray, IntArray
-from core.pattern_scaling.trends import Anomalies, Trend, cell_blocks
+from core.pattern_scaling.trends import Anomalies, Trend
 from core.stats.smoothing import lowess_matrix
 
 MEMORIES = np.arange(-0.2, 0.91, 0.05)  # the lag-1 correlations that a cell may be given
@@ -56,8 +56,7 @@ def estimate_noise(trend: Trend, slope: FloatArray) -> Noise:
     remover, variance_left, memory_left = _detrending(len(trend.years))
     detrended = Anomalies(trend.run.values, np.zeros(len(slope)), remover)
     squares, products = np.empty((2, len(slope)))
-    for cells in cell_blocks(len(trend.years), len(slope)):
-        residual = detrended.at(cells)
+    for cells, residual in detrended.blocks():
         residual -= np.outer(remover @ trend.annual_warming, slope[cells])
         squares[cells] = np.einsum("yc,yc->c", residual, residual)
         products[cells] = np.einsum("yc,yc->c", residual[1:], residual[:-1])

@@ -30,9 +30,14 @@ def weighted_mean(values: FloatArray, weights: FloatArray) -> FloatArray:
 
 def mean_and_spread(rows: ArrayLike) -> tuple[FloatArray, FloatArray]:
     """Over the first axis: the mean, and the standard deviation (ddof = 1), which needs two values."""
-    values = np.asarray(rows, float)
-    mean, count = mean_over(values, axis=0), np.isfinite(values).sum(axis=0)
-    return mean, np.sqrt(mean_over(np.square(values - mean), axis=0) * count / np.where(count > 1, count - 1, np.nan))
+    values = np.array(rows, float)
+    missing = ~np.isfinite(values)
+    count = len(values) - missing.sum(axis=0)
+    np.putmask(values, missing, 0)
+    mean = values.sum(axis=0) / np.where(count > 0, count, np.nan)
+    values -= mean
+    np.putmask(values, missing, 0)
+    return mean, np.sqrt(np.einsum("i...,i...->...", values, values) / np.where(count > 1, count - 1, np.nan))
 
 
 def quantiles(values: FloatArray, levels: tuple[float, ...] = (0.05, 0.5, 0.95)) -> FloatArray:

@@ -16,7 +16,6 @@ from core.pattern_scaling.analyses.parts import (
 from core.pattern_scaling.experiment import Experiment, Model, period_weights
 from core.pattern_scaling.scaling import error_maps
 from core.pattern_scaling.settings import Settings
-from core.pattern_scaling.trends import cell_blocks
 from core.results import analysis, flag, number, variable
 from core.stats.averages import mean_over, weighted_mean
 
@@ -97,8 +96,7 @@ def peaks(settings: Settings, files: Files) -> xr.Dataset:
 
     def find(model: Model) -> tuple[FloatArray, ...]:
         trend = model.trend(scenario)
-        blocks = cell_blocks(len(trend.years), len(model.grid))
-        years = np.concatenate([peak_year(trend.years, trend.smoothed.at(cells)) for cells in blocks])
+        years = np.concatenate([peak_year(trend.years, block) for _, block in trend.smoothed.blocks()])
         maps = model.for_map(np.array([years, np.isnan(years)]) + 0 * trend.smoothed.baseline)
         return *maps, peak_year(trend.years, trend.warming), on_shared_years(span, trend.years, trend.warming)
 
