@@ -12,19 +12,9 @@ from urllib.parse import parse_qsl, urljoin
 from tornado.httpclient import AsyncHTTPClient, HTTPRequest
 from tornado.websocket import websocket_connect
 
+from dashboard.page.channel import TOPIC
+
 PATIENCE_SECONDS = 300
-
-
-def _encoded(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {"type": "map", "entries": [[key, _encoded(item)] for key, item in value.items()]}
-    return value
-
-
-def _decoded(value: Any) -> Any:
-    if isinstance(value, dict) and value.get("type") == "map":
-        return {key: _decoded(item) for key, item in value.get("entries", [])}
-    return value
 
 
 @dataclass
@@ -44,7 +34,7 @@ class Student:
         await asyncio.gather(
             *(http.fetch(urljoin(self.url, path), request_timeout=PATIENCE_SECONDS) for path in wanted)
         )
-        token = re.search(r'"token":\s*"([^"]+)"', page)[1]
+        token = re.search(r'data-token="([^"]+)"', page)[1]
         request = HTTPRequest(f"ws{self.url[4:]}/ws", headers={"Origin": urljoin(self.url, "/")[:-1]})
         self._socket = await websocket_connect(
             request, subprotocols=["bokeh", token], max_message_size=2**28, compression_options={}
@@ -52,16 +42,15 @@ class Student:
         self._ids, self._news = itertools.count(), asyncio.Event()
         await self._read()
         self._write("PULL-DOC-REQ", {})
-        self._channel = (await self._read())["doc"]["roots"][0]["id"]
+        await self._read()
         self._reader = asyncio.create_task(self._listen())
-        self._event("document_ready", {})
         await self.act(do="ready", dark=False, known=True)
         return (self._first_figure or time.monotonic()) - start
 
     def send(self, **action: Any) -> int:
         self._serial += 1
-        data = _encoded(action | {"serial": self._serial})
-        self._event("data_event", {"entries": [["model", {"id": self._channel}], ["data", data]]})
+        event = {"kind": "MessageSent", "msg_type": TOPIC, "msg_data": json.dumps(action | {"serial": self._serial})}
+        self._write("PATCH-DOC", {"events": [event]})
         return self._serial
 
     async def act(self, **action: Any) -> float:
@@ -78,10 +67,6 @@ class Student:
         self._reader.cancel()
         self._socket.close()
 
-    def _event(self, name: str, values: dict[str, Any]) -> None:
-        event = {"type": "event", "name": name, "values": {"type": "map"} | values}
-        self._write("PATCH-DOC", {"events": [{"kind": "MessageSent", "msg_type": "bokeh_event", "msg_data": event}]})
-
     def _write(self, kind: str, content: dict[str, Any]) -> None:
         for part in ({"msgid": str(next(self._ids)), "msgtype": kind}, {}, content):
             self._socket.write_message(json.dumps(part))
@@ -96,7 +81,7 @@ class Student:
     async def _listen(self) -> None:
         while True:
             for event in (await self._read()).get("events", []):
-                page = _decoded(event.get("msg_data", {}).get("values", {})).get("data", {})
+                page = json.loads(event["msg_data"]) if event.get("msg_type") == TOPIC else {}
                 if "regions" in page:
                     self.regions |= page["regions"]
                     self.link = dict(parse_qsl(page["link"][1:], keep_blank_values=True))

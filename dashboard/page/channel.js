@@ -1,12 +1,13 @@
 // The browser's half of the page. The server sends HTML for each region; this patches it in, and reports what the
 // visitor does. An element says what it does with data-do, and its other data attributes are the arguments.
 
+const TOPIC = "climlens" // as in channel.py
 const PIECE_BYTES = 2_000_000
 const LONGEST_DRAG_WAIT_MS = 400
 const OWN_ATTRIBUTES = ["open", "aria-pressed", "data-typing"] // set here, and unknown to the server
 const root = document.documentElement
 
-let send // set once the channel is up
+let send = () => {} // until the channel is up
 let serial = 0 // of the last action sent
 let settled = true // the server has answered it in full
 let onAnswer = () => {}
@@ -37,14 +38,20 @@ function patch(old, fresh, isCurrent) {
   while (old.childNodes.length > wanted.length) old.lastChild.remove()
 }
 
-// Bokeh adds each plot to the end of the body. It waits out of sight until a figure asks for it.
-const plots = new Map()
+// A plot waits out of sight until a figure asks for it.
+const wings = document.getElementById("wings")
+const plots = new Set()
 function placePlots() {
-  for (const plot of document.querySelectorAll("body > [id^=plot-]")) plots.set(plot.id, plot)
-  for (const [id, plot] of plots) {
-    const home = document.querySelector(`[data-plot="${id}"]`) ?? document.getElementById("wings")
+  for (const plot of plots) {
+    const home = document.querySelector(`[data-plot="${plot.id}"]`) ?? wings
     if (plot.parentNode != home) home.append(plot)
   }
+}
+
+// Bokeh draws a new plot as soon as it has appended it. Sent straight to its figure, it is drawn only once.
+wings.appendChild = (plot) => {
+  plots.add(plot)
+  placePlots()
 }
 
 function showPage(page) {
@@ -165,15 +172,23 @@ function listen() {
   })
   addEventListener("pagehide", () => send({do: "leave"}))
   addEventListener("pageshow", (event) => event.persisted && location.reload())
-  new MutationObserver(placePlots).observe(document.body, {childList: true})
 }
 
-export function render({model, view}) {
-  model.on("msg:custom", (message) => message.save ? save(message.save, message.content) : showPage(message))
-  if (send) return
-  send = (message) => model.send_msg(message)
-  view.model.document.on_event("connection_lost", () => document.getElementById("lost").hidden = false)
-  listen()
+async function connect() {
+  const showLost = () => document.getElementById("lost").hidden = false
+  await Bokeh.embed.embed_items({}, [{token: root.dataset.token, elementid: wings.id}])
+  const [session] = Bokeh.documents
+  if (!session) return showLost()
+  const {MessageSentEvent} = Bokeh.require("document/events")
+  send = (message) => session._trigger_on_change(new MessageSentEvent(session, TOPIC, JSON.stringify(message)))
+  session.on_message(TOPIC, (text) => {
+    const message = JSON.parse(text)
+    message.save ? save(message.save, message.content) : showPage(message)
+  })
+  session.on_event("connection_lost", showLost)
   act({do: "ready", dark: root.dataset.theme == "dark", known: Boolean(localStorage.known), on_phone: innerWidth < 600})
   localStorage.known = "yes"
 }
+
+listen()
+connect()

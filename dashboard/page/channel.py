@@ -1,25 +1,29 @@
 """The websocket between a session and its page."""
 
-from collections.abc import AsyncIterator
+import json
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from pathlib import Path
 from typing import Any
 
 from bokeh.document import Document
-from bokeh.document.events import DocumentChangedEvent, DocumentPatchedEvent, ModelChangedEvent, RootAddedEvent
+from bokeh.document.events import (
+    DocumentChangedEvent,
+    DocumentPatchedEvent,
+    MessageSentEvent,
+    ModelChangedEvent,
+    RootAddedEvent,
+)
 from bokeh.model import Model
-from panel.custom import JSComponent
-from panel.models.esm import ESMEvent
+
+TOPIC = "climlens"  # as in channel.js
 
 
-class Channel(JSComponent):
-    """Carries messages both ways. Its script patches the page's regions in place."""
-
-    _esm = (Path(__file__).parent / "channel.js").read_text(encoding="utf-8")
+def listen(document: Document, receive: Callable[[str], None]) -> None:
+    document.on_message(TOPIC, receive)
 
 
 def send(document: Document, message: dict[str, Any]) -> None:
-    document.callbacks.send_event(ESMEvent(model=document.roots[0], data=message))
+    document.callbacks.trigger_on_change(MessageSentEvent(document, TOPIC, json.dumps(message, ensure_ascii=False)))
 
 
 def _brings_models(event: DocumentChangedEvent) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import bokeh
 import jinja2
 import numpy as np
 from markdown_it import MarkdownIt
@@ -126,6 +127,15 @@ _templates.globals |= {
     "scale_ticks": scale_ticks,
     "zip": zip,
 }
+
+SHELL = _templates.get_template(
+    "shell.html",
+    globals={
+        "BOKEH_VERSION": bokeh.__version__,
+        "THEME": Markup((ASSETS / "theme.css").read_text(encoding="utf-8")),
+        "SCRIPT": Markup((Path(__file__).parent / "channel.js").read_text(encoding="utf-8")),
+    },
+)
 
 
 def region(name: str, visit: Visit, **more: Any) -> str:

@@ -2,38 +2,34 @@
 
 import base64
 import functools
+import json
 import logging
 from collections.abc import Sequence
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 import panel as pn
 from bokeh.document import Document
 
-from core.paths import ASSETS
-from dashboard.page.channel import Channel, one_message, send
+from dashboard.page.channel import listen, one_message, send
 from dashboard.page.downloads import Download
-from dashboard.page.markup import region
+from dashboard.page.markup import SHELL, region
 from dashboard.page.runner import UNEXPECTED
 from dashboard.page.visit import Visit
 from dashboard.plots.chart import Chart, Figure
 from dashboard.plots.geometry import for_phone
 from dashboard.plots.live import LivePlot
 
-HERE = Path(__file__).parent
 # With several processes, the websocket may reach another than the one that served the page, and none ever comes here.
 HEAD_START_MILLISECONDS = 3000
 
 REGIONS = ("header", "sidebar", "main", "status")
-_NOTHING = (None, None, None)
-_SHELL = (HERE / "templates" / "shell.html").read_text(encoding="utf-8")
-_THEME = (ASSETS / "theme.css").read_text(encoding="utf-8")
+_NOTHING = (None,) * 4
 
 
 class Session:
     def __init__(self, document: Document) -> None:
         self.document: Document | None = document
-        self.channel = Channel(width=0, height=0, margin=0)
         self.visit = Visit(self._changed, self._save)
         self._plots: dict[str, LivePlot] = {}
         self._drawn: tuple[Any, ...] = _NOTHING  # what the plots now show
@@ -41,10 +37,10 @@ class Session:
         self._downloads: list[Download] = []
         self._serial = 0  # of the last action taken
         self._connected = self._paint_is_due = self._interrupted = False
-        self.channel.on_msg(lambda event: self._receive(event.data))
+        listen(document, self._receive)
 
     def begin(self) -> None:
-        """Compute while the browser is still loading its scripts."""
+        """Compute, and build the plots, while the browser is still loading its script."""
         self.visit.refresh()
         if self.document:
             self.document.add_timeout_callback(self._stop_unless_connected, HEAD_START_MILLISECONDS)
@@ -58,10 +54,12 @@ class Session:
             self.visit.runner.cancel()
             self._interrupted = True
 
-    def _receive(self, message: Any) -> None:
+    def _receive(self, text: str) -> None:
         if self.document is None:
             return
+        message = {}
         try:
+            message = dict(json.loads(text))
             self._serial = int(message.get("serial", self._serial))
             if message["do"] == "leave":
                 self.end()
@@ -79,7 +77,7 @@ class Session:
             self._changed()
 
     def _changed(self) -> None:
-        if self.document and self._connected and not self._paint_is_due:
+        if self.document and not self._paint_is_due:
             self._paint_is_due = True
             # Bokeh's models change only under the document's lock. It awaits callbacks, though its types deny it.
             self.document.add_next_tick_callback(self._paint)  # type: ignore[arg-type]
@@ -90,6 +88,10 @@ class Session:
     async def _paint(self) -> None:
         self._paint_is_due = False
         if self.document is None:
+            return
+        if not self._connected:
+            with suppress(Exception):  # it is drawn again, and the fault reported, once there is someone to tell
+                self._draw()
             return
         async with one_message(self.document):
             while self._downloads:
@@ -106,30 +108,32 @@ class Session:
             send(self.document, {"regions": regions, "link": self.visit.link, "serial": self._serial, "busy": busy})
 
     def _render(self, document: Document) -> dict[str, str]:
+        figures = self._draw()
+        for live in self._plots.values():
+            if live.plot.document is None:
+                document.add_root(live.plot)
+        plot_ids = [_plot_id(at, figure) for at, figure in enumerate(figures)]
+        return {name: region(name, self.visit, figures=figures, plot_ids=plot_ids) for name in REGIONS}
+
+    def _draw(self) -> Sequence[Figure]:
+        """Bring the plots up to date, and return the figures that the page shows."""
         visit, desk = self.visit, self.visit.desk
         figures = desk.figures if desk else ()
         if visit.on_phone:
             figures = [for_phone(figure) if isinstance(figure, Chart) else figure for figure in figures]
-        showing = (desk.on_screen, desk.comparison, visit.dark) if desk else _NOTHING
+        showing = (desk.on_screen, desk.comparison, visit.dark, visit.on_phone) if desk else _NOTHING
         if any(now is not before for now, before in zip(showing, self._drawn, strict=True)):
+            for at, chart in enumerate(figures):
+                if isinstance(chart, Chart):
+                    name = _plot_id(at, chart)
+                    if name not in self._plots:
+                        self._plots[name] = LivePlot(name, *_logarithmic(chart), functools.partial(self._clicked, at))
+                    self._plots[name].show(chart, visit.dark)
             self._drawn = showing
-            self._draw(document, figures)
-        plot_ids = [_plot_id(at, figure) for at, figure in enumerate(figures)]
-        return {name: region(name, visit, figures=figures, plot_ids=plot_ids) for name in REGIONS}
-
-    def _draw(self, document: Document, figures: Sequence[Figure]) -> None:
-        for at, chart in enumerate(figures):
-            if isinstance(chart, Chart):
-                name = _plot_id(at, chart)
-                is_new = name not in self._plots
-                if is_new:
-                    self._plots[name] = LivePlot(name, *_logarithmic(chart), functools.partial(self._clicked, at))
-                self._plots[name].show(chart, self.visit.dark)
-                if is_new:
-                    document.add_root(self._plots[name].plot)
+        return figures
 
     def _clicked(self, figure: int, x: float, y: float) -> None:
-        self._receive({"do": "click", "figure": figure, "x": x, "y": y})
+        self._receive(json.dumps({"do": "click", "figure": figure, "x": x, "y": y}))
 
 
 def _logarithmic(chart: Chart) -> tuple[bool, bool]:
@@ -145,13 +149,8 @@ def start_visit() -> None:
     document = pn.state.curdoc
     if document is None:
         raise RuntimeError("Serve this with `climlens serve` or `panel serve`.")
-    pn.extension(browser_info=False)  # naming no extension keeps their scripts out of the page
     session = Session(document)
     session.visit.follow({name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()})
-    shell = pn.Template(_SHELL, items={"channel": session.channel})
-    shell.add_variable("theme_css", _THEME)
-    shell.server_doc(document, title="ClimLens", location=False)
-    for root in document.roots:
-        root.update(stylesheets=[])  # under a path prefix, Panel would fetch these from another host
+    document.template = SHELL
     document.on_session_destroyed(lambda _context: session.end())
     document.add_next_tick_callback(session.begin)
