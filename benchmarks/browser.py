@@ -28,7 +28,7 @@ SETTLED = """() => document.documentElement.dataset.state == "idle"
 PLOTTED = """() => Bokeh.index.roots.filter((view) => view.el.closest("[data-plot]")).flatMap((view) =>
   view.model.renderers.filter(({visible}) => visible).map(({data_source: {data}}) => {
     const numbers = Object.entries(data).sort(([a], [b]) => a.localeCompare(b)).flatMap(([name, column]) =>
-      ["cells", "lengths", "shape", "ends"].includes(name) ? []
+      ["cells", "lengths", "shape", "ends", "bands"].includes(name) ? []
         : [...(ArrayBuffer.isView(column[0]) ? column[0] : column)])
     return numbers.filter(Number.isFinite).reduce((sum, number, i) => sum + number * (1 + i % 7), 0)
   }))"""

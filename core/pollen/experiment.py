@@ -79,7 +79,7 @@ def automatic_bin_width(values: FloatArray) -> float:
 
 def _fossil_samples(settings: Settings, files: Files, taxa: tuple[str, ...]) -> Assemblages:
     if settings.data == "yours":
-        return uploads.read_fossil(settings, files, taxa)
+        return uploads.read_fossil(settings, files, taxa)[0]
     cores = simulated.fossil_world(settings) if settings.data == "simulated" else sources.iberian_cores()
     return cores if settings.age_filter == "none" else _well_dated(cores, settings.age_filter)
 
@@ -207,9 +207,13 @@ class Experiment:
         return scheme
 
     @cached_property
+    def original(self) -> Assemblages:
+        """The fossil samples on their own taxa."""
+        return _fossil_samples(self.settings, self.files, self.training.taxa)
+
+    @cached_property
     def matched(self) -> Matched:
-        taxa = self.training.taxa
-        return _matched_samples(self.settings, self.files, _fossil_samples(self.settings, self.files, taxa), taxa)
+        return _matched_samples(self.settings, self.files, self.original, self.training.taxa)
 
     @property
     def fossil(self) -> Assemblages:
@@ -286,9 +290,7 @@ class Experiment:
             if synonyms := reasons.count("synonym"):
                 notes.append(f"{synonyms} fossil taxa were matched through synonyms; the analysis 'taxa' lists them.")
             if lost := [
-                name
-                for name, match in zip(self.matched.original.taxa, self.matched.matches, strict=True)
-                if not match.target
+                name for name, match in zip(self.original.taxa, self.matched.matches, strict=True) if not match.target
             ]:
                 share = np.nanmean(self.matched.lost)
                 notes.append(f"{len(lost)} fossil taxa ({share:.1%} of the count) are not used: {listed(lost, 5)}.")

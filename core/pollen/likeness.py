@@ -5,13 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
-from core.arrays import FloatArray, IntArray
+from core.arrays import BoolArray, FloatArray, IntArray
 from core.cache import stage
+from core.kernels import kernel
 from core.pollen.assemblages import Assemblages
 from core.pool import batches_of, parallel_map
 
 POOR_PERCENTILE = 5  # of the distances between modern samples
-CELLS_A_BATCH = 2_000_000  # no more of the distance matrix than this ever exists
+# One tile of the distance matrix exists at a time. A squarer one is multiplied several times as fast as a strip.
+TILE_ROWS, TILE_COLUMNS = 256, 2048
+STRETCH = 256  # columns tested at once, since nearly all are no closer than those already found
 
 
 def _roots(samples: Assemblages, rows: slice = slice(None)) -> FloatArray:
@@ -19,25 +22,42 @@ def _roots(samples: Assemblages, rows: slice = slice(None)) -> FloatArray:
     return samples.shares[rows].sqrt().astype(np.float32).toarray()
 
 
+@kernel()
+def _keep_closest(likeness: FloatArray, first: int, hidden: BoolArray, found: IntArray, best: FloatArray) -> None:
+    """Merge a tile, whose columns start at `first`, into each row's `best` so far, which are in falling order."""
+    last = best.shape[1] - 1
+    for row in range(len(likeness)):
+        for start in range(0, likeness.shape[1], STRETCH):
+            stretch, worst, better = likeness[row][start : start + STRETCH], best[row, last], 0
+            for at in range(len(stretch)):
+                better += stretch[at] > worst
+            for at in range(len(stretch) if better else 0):
+                if stretch[at] > best[row, last] and not hidden[row, first + start + at]:
+                    rank = last
+                    while rank and stretch[at] > best[row, rank - 1]:
+                        best[row, rank], found[row, rank] = best[row, rank - 1], found[row, rank - 1]
+                        rank -= 1
+                    best[row, rank], found[row, rank] = stretch[at], first + start + at
+
+
 def nearest(
     training: Assemblages, samples: Assemblages, count: int, withheld: Sequence[IntArray] = ()
 ) -> tuple[IntArray, FloatArray]:
     """Each sample's `count` closest training rows, apart from those `withheld` from it, and their distances."""
-    modern, count = _roots(training).T, min(count, len(training))
+    count = min(count, len(training))
+    tiles = [(part.start, _roots(training, part).T) for part in batches_of(TILE_COLUMNS, len(training))]
 
     def search(rows: slice) -> tuple[IntArray, FloatArray]:
-        likeness = _roots(samples, rows) @ modern
-        for row, hidden in zip(likeness, withheld[rows], strict=False):
-            row[hidden] = -np.inf
-        each = np.arange(len(likeness))
-        found, distance = np.empty((len(each), count), int), np.empty((len(each), count))
-        for rank in range(count):  # for so few, faster than a partition
-            found[:, rank] = best = likeness.argmax(axis=1)
-            distance[:, rank] = np.maximum(2 - 2 * likeness[each, best], 0)
-            likeness[each, best] = -np.inf
-        return found, distance
+        roots = _roots(samples, rows)
+        hidden = np.zeros((len(roots), len(training)), bool)
+        for row, columns in zip(hidden, withheld[rows], strict=False):
+            row[columns] = True
+        found, best = np.zeros((len(roots), count), int), np.full((len(roots), count), -np.inf, np.float32)
+        for first, modern in tiles:
+            _keep_closest(roots @ modern, first, hidden, found, best)
+        return found, np.maximum(2 - 2 * best, 0).astype(float)
 
-    batches = batches_of(max(CELLS_A_BATCH // len(training), 1), len(samples))
+    batches = batches_of(TILE_ROWS, len(samples))
     found, distance = map(np.concatenate, zip(*parallel_map(search, batches, "Finding modern analogues"), strict=True))
     return found, np.where(samples.counted[:, None] & np.isfinite(distance), distance, np.nan)
 

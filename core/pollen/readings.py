@@ -19,11 +19,11 @@ def _fossil_readings(experiment: Experiment) -> list[Reading]:
     taxa: tuple[str, ...] = ()
     with suppress(ClimLensError):  # the training set may be still to come
         taxa = experiment.training.taxa if experiment.at_hand else ()
-    found = [parsed.reading for parsed in uploads.parse_fossil(experiment.settings, experiment.files, taxa)]
+    found = list(uploads.read_fossil(experiment.settings, experiment.files, taxa)[1])
     if not taxa:
         return found
     matched = experiment.matched
-    matches = dict(zip(matched.original.taxa, matched.matches, strict=True))
+    matches = dict(zip(experiment.original.taxa, matched.matches, strict=True))
     for index, reading in enumerate(found):
         own = {name: matches[name] for name in reading.roles if name in matches}
         lost = [name for name, match in own.items() if not match.target]

@@ -57,7 +57,6 @@ def match_names(
 
 @dataclass(frozen=True, eq=False)
 class Matched:
-    original: Assemblages
     samples: Assemblages  # on the training taxa
     matches: Sequence[Match]  # for each original taxon
     lost: FloatArray  # each sample's share that found no match; NaN if nothing was counted
@@ -70,4 +69,4 @@ def regroup(fossil: Assemblages, training: Sequence[str], matches: Sequence[Matc
     shares = fossil.shares @ csr_array((np.ones(len(source)), (source, target)), (len(matches), len(training)))
     lost = np.where(fossil.counted, fossil.shares @ np.array([float(not match.target) for match in matches]), np.nan)
     samples = replace(fossil, taxa=tuple(training), shares=Assemblages.of(training, shares).shares)
-    return Matched(fossil, samples, matches, lost)
+    return Matched(samples, matches, lost)

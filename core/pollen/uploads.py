@@ -175,16 +175,13 @@ def read_training(settings: Settings, files: Files) -> Assemblages:
 
 
 @stage(*_LAYOUT, "age_column")
-def parse_fossil(settings: Settings, files: Files, taxa: tuple[str, ...]) -> list[Parsed]:
-    return [
+def read_fossil(settings: Settings, files: Files, taxa: tuple[str, ...]) -> tuple[Assemblages, list[Reading]]:
+    """All the files' samples together, and what was understood of each file."""
+    parsed = [
         read_assemblages(orient(table, settings.layout, taxa), settings, dated=True)
         for table in map(read_table, files.all("fossil"))
     ]
-
-
-@stage(*_LAYOUT, "age_column")
-def read_fossil(settings: Settings, files: Files, taxa: tuple[str, ...]) -> Assemblages:
-    cores = [parsed.assemblages for parsed in parse_fossil(settings, files, taxa)]
+    cores = [one.assemblages for one in parsed]
     shares = pd.concat([pd.DataFrame(core.shares.toarray(), columns=list(core.taxa)) for core in cores]).fillna(0)
     samples = pd.concat([core.samples for core in cores], ignore_index=True)
     samples[list(PLACE)] = samples.groupby("site")[list(PLACE)].transform("first")
@@ -193,9 +190,8 @@ def read_fossil(settings: Settings, files: Files, taxa: tuple[str, ...]) -> Asse
     samples["core"] = samples.core.mask(shared, samples.site + " " + samples.core).mask(
         samples.core == "", samples.site
     )
-    return Assemblages.of(list(shares), shares.to_numpy(), **samples).noting(
-        *(note for core in cores for note in core.notes)
-    )
+    together = Assemblages.of(list(shares), shares.to_numpy(), **samples)
+    return together.noting(*(note for core in cores for note in core.notes)), [one.reading for one in parsed]
 
 
 def mapping_pairs(files: Files) -> tuple[Table, list[str], list[str]]:

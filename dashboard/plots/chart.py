@@ -99,13 +99,19 @@ class Rule:
             raise TypeError("A rule takes either x or y.")
 
 
+@dataclass(frozen=True, eq=False)
+class Pixels:
+    cell: Values  # row x column: the position of each pixel's cell, or `cells` for none
+    cells: int
+
+
 @dataclass(frozen=True)
 class Field:
-    """A picture of `values`, coloured by the chart's scale. Each pixel holds the position of its cell, or one past
-    the last for none. Only the values travel to the browser when they change. The functions in `maps` make these."""
+    """A picture of `values`, coloured by the chart's scale. Only the values travel to the browser when they change.
+    The functions in `maps` make these."""
 
     values: Values
-    pixels: Values
+    pixels: Pixels
     extent: tuple[float, float, float, float]  # left, right, bottom, top
     names: Sequence[str] = ()  # of the cells, for hovering
 

@@ -10,7 +10,10 @@ const at = special_vars.index
 if (renderer.glyph.type == "Image") {
   let before = special_vars.image_index.flat_index
   const cell = data.cells[0][data.lengths[0].findIndex((length) => (before -= length) < 0)]
-  return [data.names[0][cell], row(scaleLabel, data.values[0][cell] ?? NaN)].filter(Boolean).join("\n")
+  const sent = data.values[0][cell] ?? NaN, [first, width] = data.bands[0]
+  const [from, to] = [sent - 0.5, sent + 0.5].map((edge) => shown(first + edge * width))
+  const band = sent == 0 ? `under ${to}` : sent < 254 ? `${from} to ${to}` : sent == 254 ? `over ${from}` : NaN
+  return [data.names[0][cell], row(scaleLabel, width ? band : sent)].filter(Boolean).join("\n")
 }
 if (renderer.glyph.type == "Line") {
   const x = special_vars.x

@@ -28,10 +28,12 @@ _TOOLBAR = ":host { background: none !important; pointer-events: none } :host > 
 # The browser turns cell values into pixels, so the picture itself is never sent. Scaling them here, and not in the
 # colour mapper, colours the picture once when both the values and the scale change.
 _GATHER = """
-const {values: [values], cells: [cells], lengths: [lengths], shape: [shape], ends: [[low, high]]} = this.data
-const image = new values.constructor(shape[0] * shape[1], shape)
+const {values: [values], bands: [bands], cells: [cells], lengths: [lengths], shape: [shape]} = this.data
+const [[low, high]] = this.data.ends, [first, width] = bands
+const image = new (Bokeh.require("core/util/ndarray").Float32NDArray)(shape[0] * shape[1], shape)
 for (let run = 0, at = 0; run < cells.length; run++) {
-  const scaled = (values[cells[run]] - low) / (high - low)
+  const sent = values[cells[run]]
+  const scaled = ((!width ? sent : sent == 255 ? NaN : first + sent * width) - low) / (high - low)
   for (const end = at + lengths[run]; at < end; at++) image[at] = scaled
 }
 return [image]
@@ -211,9 +213,7 @@ class LivePlot:
         )
 
     def _show_layer(self, layer: Layer, renderer: Any, chart: Chart, theme: dict[str, str]) -> Any:
-        glyph_type, data, style = _glyph_type(layer), payload(layer), self._style(layer, theme)
-        if isinstance(layer, Field) and chart.scale:
-            data["ends"] = [[float(chart.scale.low), float(chart.scale.high)]]
+        glyph_type, data, style = _glyph_type(layer), payload(layer, chart.scale), self._style(layer, theme)
         if colours := getattr(layer, "colours", ()):
             data["colours"] = [theme["ink"] if colour == INK else colour for colour in colours]
         label = getattr(layer, "label", "")

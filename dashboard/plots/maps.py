@@ -12,7 +12,7 @@ from core.arrays import FloatArray, IntArray
 from core.data.builtin import builtin_dataset
 from core.data.geography import region_at
 from core.stats.sphere import unit_vectors
-from dashboard.plots.chart import Band, Chart, Field, Layer, Line, Points, Values
+from dashboard.plots.chart import Band, Chart, Field, Layer, Line, Pixels, Points, Values
 from dashboard.plots.colours import GREY
 
 Box = tuple[float, float, float, float]  # west, east, south, north
@@ -134,8 +134,8 @@ class Cells:
 
 
 @lru_cache(maxsize=24)
-def _pixel_cells(cells: Cells, box: Box | None) -> IntArray:
-    return cells.at(*projection(box).pixel_positions).astype(np.min_scalar_type(len(cells)))
+def _pixel_cells(cells: Cells, box: Box | None) -> Pixels:
+    return Pixels(cells.at(*projection(box).pixel_positions).astype(np.min_scalar_type(len(cells))), len(cells))
 
 
 @lru_cache(maxsize=24)
@@ -151,6 +151,14 @@ def box_around(lon: Values, lat: Values, aspect: float = 1.2) -> Box:
     across, up = (height * aspect / squeeze - (east - west)) / 2, (height - (north - south)) / 2
     edges = np.clip([west - across, east + across, south - up, north + up], [-180, -180, -90, -90], [180, 180, 90, 90])
     return tuple(edges.round(1).tolist())
+
+
+@lru_cache(maxsize=24)
+def regional_box(cells: Cells) -> Box | None:
+    """None for cells that need a map of the world."""
+    lon, lat = np.frombuffer(cells.centres).reshape(-1, 2).T
+    lon = (lon + 180) % 360 - 180
+    return None if cells.regions or np.ptp(lon) > 200 else box_around(lon, lat, 1.8)
 
 
 def site_map(
@@ -182,7 +190,7 @@ def field_map(
         below.append(view.region_borders)
     if stipple is not None:
         lattice = (slice(STIPPLE_SPACING // 2, None, STIPPLE_SPACING),) * 2
-        marked = np.append(np.asarray(stipple, bool), False)[pixels[lattice]]
+        marked = np.append(np.asarray(stipple, bool), False)[pixels.cell[lattice]]
         lon, lat = (position[lattice][marked] for position in view.pixel_positions)
         layers = [Points(lon, lat, stipple_label, "#222b36", size=1.6, alpha=1), *layers]
     return _map(title, below, layers, box, on_click, chart)

@@ -1,15 +1,23 @@
 """A layer's columns as the browser gets them: no more marks, and no more digits, than a screen can show."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from core.arrays import FloatArray, IntArray
-from dashboard.plots.chart import Band, Field, Layer, Points, Rects, Text
+from dashboard.plots.chart import Band, Field, Layer, Pixels, Points, Rects, Text
+from dashboard.plots.colours import Scale
 from dashboard.plots.geometry import columns
 
 ROUNDED_FROM = 500  # values in a column
 KEPT_BITS = 11  # errs by under one part in 2000, and hover values have three figures
+BANDED_FROM = 20_000  # cells in a map
+NO_BAND = 255
+
+
+def is_banded(layer: Layer) -> bool:
+    return isinstance(layer, Field) and np.size(layer.values) >= BANDED_FROM
 
 
 def is_thinned(layer: Layer) -> bool:
@@ -39,7 +47,10 @@ def _compressible(column: FloatArray, bits: int) -> FloatArray:
     return np.ldexp(np.round(fraction * 2.0**kept), exponent - kept) if kept < 24 else single
 
 
-def payload(layer: Layer) -> dict[str, Any]:
+def payload(layer: Layer, scale: Scale | None = None) -> dict[str, Any]:
+    if isinstance(layer, Field):
+        assert scale
+        return _picture(layer, scale)
     data: dict[str, Any] = columns(layer)
     if isinstance(layer, Points | Rects):
         length = len(next(iter(data.values())))
@@ -56,25 +67,40 @@ def payload(layer: Layer) -> dict[str, Any]:
             data[name] = list(map(str, column))
         else:
             data[name] = column.astype("float32") if name.startswith("hover") else _compressible(column, bits)
-    match layer:
-        case Band():
-            return _outline(**data)
-        case Text():
-            data["text"] = list(map(str, layer.text))
-        case Field():
-            return {"values": [data["values"]], "names": [list(map(str, layer.names))]} | _runs(layer.pixels)
-    return data
+    if isinstance(layer, Text):
+        data["text"] = list(map(str, layer.text))
+    return _outline(**data) if isinstance(layer, Band) else data
 
 
-def _runs(pixels: IntArray) -> dict[str, Any]:
-    """A picture as runs of pixels that lie in one cell."""
-    flat = pixels.ravel()
+def _picture(field: Field, scale: Scale) -> dict[str, Any]:
+    """A value for each cell that shows, and the runs of pixels that lie in each.
+
+    A fine map's values go as one byte each: the number of a band, as wide as a colour of the scale, so that the
+    picture is the same. Value n then stands for `bands[0] + n * bands[1]`.
+    """
+    shown, runs = _runs(field.pixels)
+    values, bands = columns(field)["values"][shown], []
+    if is_banded(field):
+        width, beyond = (scale.high - scale.low) / len(scale.colours), (NO_BAND - len(scale.colours)) // 2
+        numbers = np.clip((values - scale.low) / width + beyond, 0, NO_BAND - 1)
+        values, bands = np.nan_to_num(numbers, nan=NO_BAND).astype("uint8"), [scale.low + (0.5 - beyond) * width, width]
+    else:
+        values = _compressible(values, KEPT_BITS)
+    names = [str(field.names[cell]) for cell in shown] if len(field.names) else []
+    ends = [float(scale.low), float(scale.high)]
+    return {"values": [values], "bands": [list(map(float, bands))], "ends": [ends], "names": [names]} | runs
+
+
+@lru_cache(maxsize=24)
+def _runs(pixels: Pixels) -> tuple[IntArray, dict[str, Any]]:
+    flat = pixels.cell.ravel()
     starts = np.flatnonzero(np.r_[True, flat[1:] != flat[:-1]])
     lengths = np.diff(starts, append=flat.size)
-    return {
-        "cells": [flat[starts]],
+    shown, cells = np.unique(flat[starts], return_inverse=True)
+    return shown[shown < pixels.cells], {
+        "cells": [cells.astype(np.min_scalar_type(len(shown)))],
         "lengths": [lengths.astype(np.min_scalar_type(lengths.max()))],
-        "shape": [list(pixels.shape)],
+        "shape": [list(pixels.cell.shape)],
     }
 
 

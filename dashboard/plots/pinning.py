@@ -16,7 +16,7 @@ def against(figure: Figure, pinned: Figure) -> Figure:
     if not (isinstance(figure, Chart) and isinstance(pinned, Chart)):
         return figure
     now, then = (next((layer for layer in c.layers if isinstance(layer, Field)), None) for c in (figure, pinned))
-    if now and then and figure.scale and np.array_equal(now.pixels, then.pixels):
+    if now and then and figure.scale and np.array_equal(now.pixels.cell, then.pixels.cell):
         change = columns(now)["values"] - columns(then)["values"]
         limit = round_limit(change)
         unmarked = [layer for layer in figure.layers if not isinstance(layer, Points)]

@@ -46,7 +46,7 @@ def _element(layer: Layer, chart: Chart) -> hv.Element:
         scale = {"cmap": list(chart.scale.colours), "clim": (chart.scale.low, chart.scale.high)}
     if isinstance(layer, Field):
         left, right, bottom, top = layer.extent
-        picture = np.append(data["values"], np.nan)[layer.pixels]
+        picture = np.append(data["values"], np.nan)[layer.pixels.cell]
         return hv.Image(picture[::-1], bounds=(left, bottom, right, top)).opts(**scale, backend="matplotlib")
     style: dict[str, Any] = {"color": _colour(layer.colour)}
     match layer:

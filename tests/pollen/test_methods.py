@@ -129,7 +129,10 @@ def test_a_long_run_reports_progress_and_can_be_cancelled():
     assert 0 < fractions[0] < 0.5
 
 
-def test_analogues_match_a_full_distance_matrix(modern):
+@pytest.mark.parametrize("tile", [300, 10**6])
+def test_analogues_match_a_full_distance_matrix(modern, tile, monkeypatch):
+    monkeypatch.setattr(likeness, "TILE_COLUMNS", tile)
+    assert len(modern) > 300
     found, distance = likeness.nearest(modern, modern, 4, list(np.arange(len(modern))[:, None]))
     roots = np.sqrt(modern.shares.toarray())
     full = cdist(roots, roots, "sqeuclidean") + np.diag(np.full(len(modern), np.inf))

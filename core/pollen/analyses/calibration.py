@@ -135,8 +135,8 @@ def validation(settings: Settings, files: Files) -> xr.Dataset:
 
 
 def _mapping(experiment: Experiment) -> tuple[dict[str, xr.Variable], dict[str, xr.Variable]]:
-    matched = experiment.matched
-    share = 100 * matched.original.shares.sum(axis=0) / matched.original.counted.sum()
+    original, matched = experiment.original, experiment.matched
+    share = 100 * original.shares.sum(axis=0) / original.counted.sum()
     targets, reasons = (np.array(column) for column in zip(*matched.matches, strict=True))
     order = np.lexsort((-share, reasons == "same name", targets != ""))  # what needs a look comes first
     variables = {
@@ -150,7 +150,7 @@ def _mapping(experiment: Experiment) -> tuple[dict[str, xr.Variable], dict[str, 
             share[targets == ""].sum(), "Share unmatched", "percent", "Of the average fossil sample."
         ),
     }
-    return variables, {"fossil_taxon": text("fossil_taxon", np.array(matched.original.taxa)[order], "Fossil taxon")}
+    return variables, {"fossil_taxon": text("fossil_taxon", np.array(original.taxa)[order], "Fossil taxon")}
 
 
 @analysis

@@ -77,7 +77,7 @@ def errors(settings: Settings, files: Files) -> xr.Dataset:
 def one_core(settings: Settings, files: Files) -> xr.Dataset:
     """One core's pollen diagram, and its reconstruction with errors."""
     experiment = Experiment(settings, files)
-    original, core = experiment.matched.original, experiment.core
+    original, core = experiment.original, experiment.core
     rows = np.flatnonzero(original["core"] == core)
     shares = 100 * original.shares[rows].toarray()
     common = np.argsort(-shares.mean(axis=0), kind="stable")[:DIAGRAM_TAXA]

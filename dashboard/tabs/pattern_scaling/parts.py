@@ -11,7 +11,7 @@ from core.pattern_scaling.ensemble import scenario_label
 from core.pattern_scaling.places import outline, point_name
 from dashboard.plots.chart import Band, Chart, Dash, Layer, Line, Points
 from dashboard.plots.colours import GOLD, PURPLE, RED, Scale, round_limit
-from dashboard.plots.maps import Cells, box_around, field_map
+from dashboard.plots.maps import Cells, field_map, regional_box
 
 ERRORS: dict[str, tuple[str, str, Dash]] = {
     "total": ("Total", RED, "solid"),
@@ -19,6 +19,7 @@ ERRORS: dict[str, tuple[str, str, Dash]] = {
     "timeseries": ("Time series", GOLD, "dotted"),
 }
 MARK = "#16202c"  # lies on colour scales, which are the same in both themes
+SCALE_SAMPLE = 30_000  # values are enough to choose a round limit
 AGREEMENT = "Mean exceeds the spread between models"
 
 
@@ -32,8 +33,10 @@ def cells_of(result: xr.Dataset) -> Cells:
 
 def centred(label: str, field: xr.DataArray) -> Scale:
     """Wide enough for nearly all of the map. A grid's many small polar cells count only for their area."""
-    area = np.ones(field.sizes["cell"]) if "region" in field.coords else np.cos(np.radians(field.lat.values)) + 1e-6
-    sizes, weights = np.broadcast_arrays(np.abs(field.values), area)
+    some = slice(None, None, field.size // SCALE_SAMPLE | 1)  # an odd step does not keep to a few longitudes
+    sizes = np.abs(field.values[..., some])
+    area = 1 if "region" in field.coords else np.cos(np.radians(field.lat.values[some])) + 1e-6
+    weights = np.broadcast_to(area, sizes.shape)
     known = np.isfinite(sizes)
     limit = round_limit(
         np.quantile(sizes[known], 0.96, method="inverted_cdf", weights=weights[known]) if known.any() else 1
@@ -51,9 +54,8 @@ def result_map(result: xr.Dataset, name: str, title: str, at: dict[str, int] | N
         chart.setdefault("stipple_label", AGREEMENT)
     chart.setdefault("variables", names)
     values = result.variables[name].isel(at or {}).values
-    lon = (result.lon.values + 180) % 360 - 180
-    box = None if "region" in result.coords or np.ptp(lon) > 200 else box_around(lon, result.lat.values, 1.8)
-    return field_map(title, cells_of(result), values, box=box, **chart)
+    cells = cells_of(result)
+    return field_map(title, cells, values, box=regional_box(cells), **chart)
 
 
 def with_spread(result: xr.Dataset, name: str, label: str, colour: str, **line: Any) -> Sequence[Layer]:
