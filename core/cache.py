@@ -4,10 +4,10 @@ import dataclasses
 import functools
 import sys
 import threading
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, Protocol, TypeVar, cast
 from weakref import WeakValueDictionary
 
 import pandas as pd
@@ -20,6 +20,7 @@ from core.settings import Settings
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+Cached = TypeVar("Cached", covariant=True)
 
 SHARED_BYTES = 600 * 2**20
 ENTRY_OVERHEAD_BYTES = 20_000  # the Python objects around a small Dataset outweigh its numbers
@@ -67,6 +68,10 @@ class Store:
         with self._lock:
             return self._entries.get(key)
 
+    def has_begun(self, key: Hashable) -> bool:
+        with self._lock:
+            return key in self._entries or key in self._computing
+
     def get_or_compute(self, key: Hashable, compute: Callable[[], _Entry]) -> _Entry:
         """Simultaneous requests for one key compute once. If the first is cancelled, the next takes over."""
         with self._lock:
@@ -98,7 +103,14 @@ def storing_in(store: Store | None) -> Iterator[None]:
         _private.reset(token)
 
 
-def stage(*uses: str, disk: bool = False) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+class Stage(Protocol[Arguments, Cached]):
+    def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Cached: ...
+
+    def has_begun(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> bool:
+        """Whether the result is in memory, or is being computed."""
+
+
+def stage(*uses: str, disk: bool = False) -> Callable[[Callable[Arguments, Result]], Stage[Arguments, Result]]:
     """Cache a pure function of hashable arguments. Callers must not change what it returns.
 
     `uses` names the settings that it reads, those of the stages that it calls included. Only these enter the key,
@@ -111,26 +123,36 @@ def stage(*uses: str, disk: bool = False) -> Callable[[Callable[Arguments, Resul
     def identify(argument: Any) -> Hashable:
         return tuple(vars(argument).items()) if isinstance(argument, Settings) else getattr(argument, "key", argument)
 
-    def decorate(function: Callable[..., Result]) -> Callable[Arguments, Result]:
-        @functools.wraps(function)
-        def cached(*args: Any, **kwargs: Any) -> Result:
+    def own_store(arguments: Iterable[Any]) -> Store | None:
+        return next((item.store for item in arguments if isinstance(getattr(item, "store", None), Store)), None)
+
+    def decorate(function: Callable[..., Result]) -> Stage[Arguments, Result]:
+        def narrowed(args: Any, kwargs: Any) -> tuple[Callable[[], Any], Hashable, Store | None]:
             args, kwargs = tuple(map(narrow, args)), {name: narrow(value) for name, value in kwargs.items()}
             arguments = (*args, *kwargs.values())
             key = (function.__module__, function.__qualname__, *map(identify, arguments), *kwargs)
+            return functools.partial(function, *args, **kwargs), key, own_store(arguments)
+
+        @functools.wraps(function)
+        def cached(*args: Any, **kwargs: Any) -> Result:
+            make, key, own = narrowed(args, kwargs)
 
             def compute() -> _Entry:
-                make: Callable[[], Any] = functools.partial(function, *args, **kwargs)
                 with recording() as sources:
                     value = through_disk(key, make, keep=_private.get() is None) if disk else make()
                     return _Entry(value, frozenset(sources))
 
-            own = next((item.store for item in arguments if isinstance(getattr(item, "store", None), Store)), None)
             with storing_in(own):
                 private = _private.get()
                 entry = SHARED.get(key) or (SHARED if private is None else private).get_or_compute(key, compute)
             record(*entry.sources)
             return entry.value
 
-        return cached
+        def has_begun(*args: Any, **kwargs: Any) -> bool:
+            _, key, own = narrowed(args, kwargs)
+            return any(store is not None and store.has_begun(key) for store in (SHARED, own, _private.get()))
+
+        vars(cached)["has_begun"] = has_begun
+        return cast(Stage[Arguments, Result], cached)
 
     return decorate

@@ -3,10 +3,12 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
+
+from core.errors import ClimLensError
 
 # For this long a job is following someone's hand, and older jobs pause for it.
 INTERACTIVE_SECONDS = 2.0
@@ -37,7 +39,7 @@ class Job:
 
 _current: ContextVar[Job | None] = ContextVar("job", default=None)
 in_pool: ContextVar[bool] = ContextVar("in_pool", default=False)
-_finishers: ContextVar[tuple[Callable[[Any], Any], ...]] = ContextVar("finishers", default=())
+_analyses: ContextVar[tuple[tuple[Callable[..., Any], Callable[..., Any]], ...]] = ContextVar("analyses", default=())
 _running: set[Job] = set()
 _heavy_line: dict[Job, None] = {}  # an ordered set; the first has the turn
 
@@ -100,21 +102,28 @@ def _wait_for_turn(job: Job) -> None:
 
 
 @contextmanager
-def previewing(finish: Callable[[Any], Any]) -> Iterator[None]:
-    """Pass the block's previews through `finish`."""
-    token = _finishers.set((*_finishers.get(), finish))
+def previewing(finish: Callable[[Any], Any], again: Callable[..., Any]) -> Iterator[None]:
+    """For an analysis: `finish` completes a draft of its result, and `again` runs it with some settings changed."""
+    token = _analyses.set((*_analyses.get(), (finish, again)))
     try:
         yield
     finally:
-        _finishers.reset(token)
+        _analyses.reset(token)
 
 
 def preview(make: Callable[[], Any]) -> None:
     """Offer a provisional result of the running analysis, whole in shape; `make` runs only if someone will draw it."""
-    job, finishers = _current.get(), _finishers.get()
+    job, analyses = _current.get(), _analyses.get()
     # An analysis called by another has a result of the wrong shape for whoever is waiting.
-    if job and job.on_preview and len(finishers) == 1:
-        job.on_preview(finishers[0](make()))
+    if job and job.on_preview and len(analyses) == 1:
+        finish, _ = analyses[0]
+        job.on_preview(finish(make()))
+
+
+def preview_smaller(**changes: Any) -> None:
+    """Offer the running analysis with fewer members. If so few will not do, there is no preview."""
+    with suppress(ClimLensError):
+        preview(lambda: _analyses.get()[0][1](**changes))
 
 
 def give_way() -> None:

@@ -44,6 +44,10 @@ def recording() -> Iterator[set[Source]]:
         record(*touched)
 
 
+def recorded_so_far() -> frozenset[Source]:
+    return frozenset(_touched.get() or ())
+
+
 def kind_of(sources: Iterable[Source]) -> str:
     """A result is real only if nothing simulated and nothing of the user's went into it."""
     kinds = {source.kind for source in sources}

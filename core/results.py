@@ -16,7 +16,7 @@ from core.cache import stage
 from core.errors import InputError
 from core.files import NO_FILES, Files
 from core.jobs import previewing
-from core.provenance import Source, kind_of, recording
+from core.provenance import Source, kind_of, recorded_so_far, recording
 from core.settings import Settings
 
 StudySettings = TypeVar("StudySettings", bound=Settings)
@@ -107,7 +107,12 @@ def analysis(function: Callable[[StudySettings, Files], xr.Dataset]) -> Analysis
             )
             return own
 
-        with recording() as sources, previewing(lambda draft: stamp(draft, sources)):
+        def smaller(**changes: Any) -> xr.Dataset:
+            draft = stamped(settings.replace(**changes), files)
+            note = f"Provisional: from the first {changes['members']} members, while the rest are computed."
+            return draft.assign_attrs(notes="\n".join([note, *draft.attrs.get("notes", "").splitlines()]))
+
+        with recording() as sources, previewing(lambda draft: stamp(draft, recorded_so_far()), smaller):
             return stamp(cached(settings, files), sources)
 
     return stamped

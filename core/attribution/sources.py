@@ -103,7 +103,7 @@ def forcing(name: str) -> pd.DataFrame:
         table = _download("igcc-forcing")
         return _forcing_table(table.anthro, table.wmghg, table.aerosol, solar=table.solar, volcanic=table.volcanic)
     depth = _download("giss-volcanic")["global"]
-    human = {"rcp": builtin_forcing, "miller": _miller, "hansen": _hansen}[name]()
+    human = builtin_forcing() if name == "rcp" else {"miller": _miller, "hansen": _hansen}[name]()
     natural = {"solar": builtin_forcing().solar, "volcanic": FORCING_PER_OPTICAL_DEPTH * depth}
     return human.assign(**natural).loc[:LAST_PAPER_YEAR]
 

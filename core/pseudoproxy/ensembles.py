@@ -11,7 +11,9 @@ from core.arrays import BoolArray, FloatArray, IntArray
 from core.cache import stage
 from core.errors import SettingError
 from core.files import Files
+from core.jobs import preview_smaller
 from core.pool import batches_of, parallel_map
+from core.pseudoproxy.experiments import SLOW_METHODS
 from core.pseudoproxy.methods import SCORES, Fit, reconstruct
 from core.pseudoproxy.nested import find_nests
 from core.pseudoproxy.networks import calibrated_records
@@ -20,7 +22,8 @@ from core.pseudoproxy.pseudoproxies import Sampler
 from core.pseudoproxy.settings import FITTING, PSEUDOPROXIES, RECORDS, Settings
 from core.stats.noise import stream
 
-FIRST_MEMBERS = 10  # are kept apart, to be drawn while the rest are computed
+FIRST_MEMBERS, FIRST_SLOW_MEMBERS = 10, 3  # are kept apart, to be drawn while the rest are computed
+WORTH_A_PREVIEW_SECONDS = 0.8  # of estimated processor time, which two cores spend in half a second
 BATCH_SECONDS = 0.02
 MOST_SECONDS = 120  # of estimated processor time for one request
 MOST_PAICO_YEARS = 3000  # it holds a matrix of all pairs of years
@@ -114,6 +117,10 @@ def check_effort(seconds: Iterable[float]) -> None:
         )
 
 
+def _first(settings: Settings) -> int:
+    return FIRST_SLOW_MEMBERS if settings.method in SLOW_METHODS else FIRST_MEMBERS
+
+
 def _count(settings: Settings, real: bool) -> int:
     """Real proxies without sampling have just one answer."""
     return 1 if real and not settings.sampling else settings.members
@@ -141,7 +148,7 @@ def _compute(settings: Settings, files: Files, real: bool, first: int, stop: int
 
 
 def _later_members(settings: Settings, files: Files, real: bool, stop: int) -> xr.Dataset:
-    made = _compute(settings, files, real, FIRST_MEMBERS, stop)
+    made = _compute(settings, files, real, _first(settings), stop)
     return xr.Dataset({part: (dims, getattr(made, part)) for part, dims in _BY_MEMBER.items()})
 
 
@@ -151,11 +158,25 @@ _FIRST = {real: stage(*names)(_compute) for real, names in _READS.items()}
 _LATER = {real: stage(*names, disk=True)(_later_members) for real, names in _READS.items()}
 
 
+def plan_ensembles(wanted: Iterable[tuple[Settings, bool]], files: Files) -> None:
+    """Call with the settings of each ensemble to come, and whether it is of real proxies. Too much work is refused, and
+    if much is still to do the running analysis is previewed with the first members."""
+    seconds = [(own, real, seconds_needed(own, files, real)) for own, real in wanted]
+    check_effort(cost for _, _, cost in seconds)
+    to_do = [
+        (_first(own), cost)
+        for own, real, cost in seconds
+        if _count(own, real) > _first(own) and not _LATER[real].has_begun(own, files, real, _count(own, real))
+    ]
+    if sum(cost for _, cost in to_do) > WORTH_A_PREVIEW_SECONDS:
+        preview_smaller(members=min(to_do)[0])
+
+
 def ensemble(settings: Settings, files: Files, real: bool = False) -> Ensemble:
     """The ensemble of one hemisphere, under settings from `in_each_hemisphere`."""
     count = _count(settings, real)
-    first = _FIRST[real](settings, files, real, 0, min(count, FIRST_MEMBERS))
-    if count <= FIRST_MEMBERS:
+    first = _FIRST[real](settings, files, real, 0, min(count, _first(settings)))
+    if count <= _first(settings):
         return first
     later = _LATER[real](settings, files, real, count).variables
     joined: dict[str, Any] = {part: np.concatenate([getattr(first, part), later[part].values]) for part in _BY_MEMBER}

@@ -3,6 +3,7 @@
 import io
 import json
 import xml.etree.ElementTree as ElementTree
+import zlib
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import xarray as xr
 
 from core.data.builtin import builtin_source
 from core.errors import MissingData, SettingError
+from core.jobs import Job, running
 from core.netcdf import read_netcdf
 from core.paths import ASSETS
 from dashboard.page.answers import answer
@@ -112,3 +114,30 @@ def test_every_step_of_a_lesson_tells_live_numbers(name, data, request):
         assert not result.notices and not (result.fell_back and data == "real")
         told = step.told(result.shown.result)
         assert told != step.outcome and "cannot be filled in" not in told and "nan" not in told.split()
+
+
+@pytest.mark.parametrize(
+    ("study", "view", "changes"),
+    [
+        *(
+            ("pseudoproxy", view, {"members": 12, "site_count": 20})
+            for view in ("reconstruction", "compare", "skill", "hemispheres", "volcanoes", "scaling", "budget")
+        ),
+        ("pseudoproxy", "reconstruction", {"members": 4, "method": "paico", "period": "1700:2000"}),
+        *(("attribution", view, {"members": 7}) for view in ("what-if", "warming", "skill", "all-runs")),
+        ("pollen", "core", {"scheme": "k-fold"}),
+    ],
+)
+def test_slow_work_is_drawn_early_and_its_data_labelled(study, view, changes, monkeypatch):
+    monkeypatch.setattr("core.pseudoproxy.ensembles.WORTH_A_PREVIEW_SECONDS", 0)
+    monkeypatch.setattr("core.attribution.analyses.parts.SLOW_WORK", 0)
+    desk, early = Desk(TABS[study]), []
+    desk.change({"data": "simulated", "seed": zlib.crc32(f"{view}{changes}".encode()) % 9999} | changes)
+    desk.open(view)
+    with running(Job()):
+        final = answer(desk.request(), early.append).shown
+    draft = next(step.shown for step in early if step.shown)
+    assert draft.provisional and not final.provisional
+    assert draft.result.data_kind == final.result.data_kind == "simulated"
+    assert [figure.title for figure in draft.sheet.figures] == [figure.title for figure in final.sheet.figures]
+    assert "Provisional" not in final.result.notes and (study == "pollen" or "Provisional" in draft.result.notes)

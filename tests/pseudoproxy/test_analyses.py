@@ -77,7 +77,7 @@ def test_a_member_does_not_depend_on_the_size_of_the_ensemble_and_does_on_the_se
 
 
 def test_first_members_are_offered_early_and_a_job_can_be_cancelled(monkeypatch):
-    monkeypatch.setattr("core.pseudoproxy.analyses.central.WORTH_A_PREVIEW_SECONDS", 0)
+    monkeypatch.setattr("core.pseudoproxy.ensembles.WORTH_A_PREVIEW_SECONDS", 0)
     drafts = []
     with running(Job(on_preview=drafts.append)):
         result = study.run(SMALL.replace(seed=7))

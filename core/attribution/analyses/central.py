@@ -1,7 +1,5 @@
 """The central experiment: reconstruct a target, then pass changed inputs through the same networks."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import xarray as xr
 
@@ -10,13 +8,8 @@ from core.attribution.analyses.parts import curve, decadal_trend, quantity
 from core.attribution.counterfactuals import beyond_range, outside_hull
 from core.attribution.experiment import Experiment
 from core.attribution.settings import Settings
-from core.cache import stage
 from core.files import Files
-from core.jobs import preview
 from core.results import analysis, flag, number, variable
-
-SLOW_WORK = 2  # in ensembles of the paper's size; past it, the first members are drawn ahead of the rest
-FIRST_MEMBERS = 3
 
 
 def describe(experiment: Experiment) -> xr.Dataset:
@@ -79,27 +72,7 @@ def describe(experiment: Experiment) -> xr.Dataset:
     )
 
 
-@dataclass(frozen=True)
-class _Training:
-    """An experiment, identified by what it trains and not by what it asks afterwards."""
-
-    experiment: Experiment
-
-    @property
-    def key(self) -> tuple[object, ...]:
-        return self.experiment.first_problem.key, self.experiment.design, self.experiment.roles.changeable
-
-
-@stage()
-def _preview_once(training: _Training) -> None:
-    """A stage, so that networks that are already trained are not previewed again."""
-    preview(lambda: describe(training.experiment.but(members=FIRST_MEMBERS)))
-
-
 @analysis
 def run(settings: Settings, files: Files) -> xr.Dataset:
     """The reconstruction, and the counterfactual through the same networks. Every figure of the paper is a preset."""
-    experiment = parts.prepared(settings, files, fits=2)
-    if experiment.work() > SLOW_WORK and settings.members > 2 * FIRST_MEMBERS:
-        _preview_once(_Training(experiment))
-    return describe(experiment)
+    return describe(parts.prepared(settings, files, fits=2))

@@ -1,6 +1,6 @@
 """What the analyses' results have in common."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,10 @@ from core.attribution.ensemble import check_affordable
 from core.attribution.experiment import Experiment
 from core.attribution.series import is_index, span
 from core.attribution.settings import NO_WHAT_IF, Settings
+from core.cache import stage
 from core.data.wording import spans
 from core.files import Files
+from core.jobs import preview_smaller
 from core.results import attributes, number, text, variable
 from core.stats.skill import correlation, rmse, slope
 
@@ -24,12 +26,28 @@ TWO_STAGE_LEAK = (
 )
 
 Variables = dict[str, xr.Variable]
+SLOW_WORK = 3.5  # in ensembles of the paper's size, or about half a second
+FIRST_MEMBERS, FIRST_SURROGATES = 3, 9
+
+
+@stage()
+def _asked_for(_training: Hashable) -> None:
+    """Only remembers, so that networks that are already trained are not previewed again."""
+
+
+def plan_training(experiment: Experiment, needed: float) -> None:
+    """Refuse too much work. If it is slow, the running analysis is first previewed with a few members."""
+    check_affordable(needed)
+    training = experiment.first_problem.key, experiment.design, experiment.roles.changeable, needed
+    if needed > SLOW_WORK and experiment.design.members > 2 * FIRST_MEMBERS and not _asked_for.has_begun(training):
+        _asked_for(training)
+        preview_smaller(members=FIRST_MEMBERS, surrogates=FIRST_SURROGATES)
 
 
 def prepared(settings: Settings, files: Files, fits: float, **changes: Any) -> Experiment:
     """The experiment with these changes, if training it `fits` times is affordable."""
     experiment = Experiment.of(settings.replace(**changes) if changes else settings, files)
-    check_affordable(fits * experiment.work())
+    plan_training(experiment, fits * experiment.work())
     return experiment
 
 

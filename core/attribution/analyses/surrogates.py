@@ -6,7 +6,7 @@ import xarray as xr
 from core.arrays import FloatArray
 from core.attribution.analyses import parts
 from core.attribution.analyses.central import describe
-from core.attribution.ensemble import Design, Problem, check_affordable, simulate, train_ensemble, work
+from core.attribution.ensemble import Design, Problem, simulate, train_ensemble, work
 from core.attribution.experiment import Experiment
 from core.attribution.resampling import phase_randomised
 from core.attribution.settings import Settings
@@ -59,7 +59,8 @@ def amo(settings: Settings, files: Files) -> xr.Dataset:
     else:
         experiment = parts.unaltered(settings, files, fits=2, fix=None, target="amo", inputs=None)
     design = experiment.design._replace(members=min(MEMBERS, settings.members))
-    check_affordable(2 * experiment.work() + (settings.surrogates + 1) * work(experiment.first_problem, design))
+    surrogate_work = (settings.surrogates + 1) * work(experiment.first_problem, design)
+    parts.plan_training(experiment, 2 * experiment.work() + surrogate_work)
     found = describe(experiment)
     r, fixed_r = _scores(experiment, design).T
     fixed = experiment.roles.labels[experiment.roles.fix[0]].phrase

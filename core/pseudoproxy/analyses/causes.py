@@ -15,7 +15,7 @@ from core.pseudoproxy.analyses.comparisons import coupling
 from core.pseudoproxy.analyses.forcing import eruption_years, usable_eruptions
 from core.pseudoproxy.analyses.parts import affordable, along, by_hemisphere, finish, series_range
 from core.pseudoproxy.diagnostics import amplitude, amplitude_periods, peak_cooling, superposed_epochs
-from core.pseudoproxy.ensembles import Ensemble, check_effort, ensemble, seconds_needed
+from core.pseudoproxy.ensembles import Ensemble, check_effort, ensemble, plan_ensembles, seconds_needed
 from core.pseudoproxy.experiments import EXPERIMENTS, SLOW_METHODS
 from core.pseudoproxy.methods import reconstruct
 from core.pseudoproxy.nested import find_nests
@@ -46,7 +46,7 @@ TRIAL_PLACES, TRIALS = 300, 4
 def _ensembles(plans: dict, files: Files) -> dict[str, dict]:
     """By hemisphere, then by the keys of `plans`."""
     sides = {key: in_each_hemisphere(plan, files) for key, plan in plans.items()}
-    check_effort(seconds_needed(own, files) for each in sides.values() for own in each.values())
+    plan_ensembles(((own, False) for each in sides.values() for own in each.values()), files)
     return {side: {key: ensemble(sides[key][side], files) for key in sides} for side in next(iter(sides.values()))}
 
 

@@ -1,6 +1,5 @@
 """The central experiment, and the proxies that go into it."""
 
-import time
 from typing import Any
 
 import numpy as np
@@ -8,11 +7,10 @@ import xarray as xr
 
 from core.data.wording import listed
 from core.files import Files
-from core.jobs import preview
 from core.pseudoproxy.analyses.parts import HELP, by_hemisphere, early_scores, finish, series_range
 from core.pseudoproxy.bayesian import CONVERGED_BELOW
 from core.pseudoproxy.diagnostics import amplitude, amplitude_periods
-from core.pseudoproxy.ensembles import FIRST_MEMBERS, Ensemble, check_effort, ensemble, seconds_needed
+from core.pseudoproxy.ensembles import Ensemble, ensemble, plan_ensembles
 from core.pseudoproxy.networks import calibrated_records, model_network
 from core.pseudoproxy.periods import calibration_rows
 from core.pseudoproxy.pseudoproxies import Sampler
@@ -24,7 +22,6 @@ from core.stats.averages import mean_over, middle, within
 from core.stats.skill import correlation, lag1
 from core.stats.smoothing import lowess
 
-WORTH_A_PREVIEW_SECONDS = 0.5
 SMALL_AMPLITUDE = 0.1  # K
 
 
@@ -116,10 +113,13 @@ def _beside(made: Ensemble, settings: Settings) -> dict[str, Any]:
     return series_range(smooth, "real_", "Smoothed reconstruction from real proxies")
 
 
-def _result(settings: Settings, files: Files, members: int) -> xr.Dataset:
-    real = records_only(settings, files)
+@analysis
+def run(settings: Settings, files: Files) -> xr.Dataset:
+    """Reconstruct each hemisphere's mean temperature, and set the ensemble against the truth (Figs. 1 and 2)."""
+    real, sides = records_only(settings, files), in_each_hemisphere(settings.replace(pool_runs=False), files)
+    plan_ensembles(((own, kind) for own in sides.values() for kind in {real, has_records(settings, files)}), files)
     parts, sites, notes, found = {}, {}, list[str](), set[str]()
-    for side, own in in_each_hemisphere(settings.replace(members=members, pool_runs=False), files).items():
+    for side, own in sides.items():
         made = ensemble(own, files, real)
         parts[side], sites[side] = _summary(side, made, own, real), site_variables(own, files, real)
         notes += made.notes
@@ -146,22 +146,6 @@ def _result(settings: Settings, files: Files, members: int) -> xr.Dataset:
         amplitude_years=changes, hemispheres=" ".join(parts), proxies="real" if real else "pseudoproxies"
     )
     return finish(result, "median low high target available", notes)
-
-
-@analysis
-def run(settings: Settings, files: Files) -> xr.Dataset:
-    """Reconstruct each hemisphere's mean temperature, and set the ensemble against the truth (Figs. 1 and 2)."""
-    kinds = {records_only(settings, files), has_records(settings, files)}
-    sides = in_each_hemisphere(settings, files).values()
-    check_effort(seconds_needed(own, files, real) for own in sides for real in kinds)
-    if settings.members > FIRST_MEMBERS:
-        started = time.perf_counter()
-        for own in sides:
-            for real in kinds:
-                ensemble(own.replace(members=FIRST_MEMBERS, pool_runs=False), files, real)
-        if (time.perf_counter() - started) * settings.members / FIRST_MEMBERS > WORTH_A_PREVIEW_SECONDS:
-            preview(lambda: _result(settings, files, FIRST_MEMBERS))
-    return _result(settings, files, settings.members)
 
 
 def _quality(settings: Settings, files: Files, real: bool) -> dict[str, Any]:

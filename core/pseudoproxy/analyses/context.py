@@ -16,7 +16,7 @@ from core.pseudoproxy.diagnostics import (
     peak_cooling,
     superposed_epochs,
 )
-from core.pseudoproxy.ensembles import check_effort, ensemble, seconds_needed
+from core.pseudoproxy.ensembles import ensemble, plan_ensembles
 from core.pseudoproxy.scope import has_records, in_each_hemisphere
 from core.pseudoproxy.settings import Settings
 from core.results import analysis, number, variable
@@ -34,7 +34,7 @@ def records(settings: Settings, files: Files) -> xr.Dataset:
     """Real northern proxies against the published N-TREND reconstruction and the CESM-LME and HadCM3 means."""
     data = "yours" if settings.data == "yours" and has_records(settings, files) else "real"
     own = in_each_hemisphere(settings.replace(data=data, hemisphere="north"), files)["north"]
-    check_effort([seconds_needed(own, files, real=True)])
+    plan_ensembles([(own, True)], files)
     made = ensemble(own, files, real=True)
     years, median = made.years, middle(made.members)
     others = {PUBLISHED: sources.published_ntrend()} | sources.model_means()

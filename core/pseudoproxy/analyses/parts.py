@@ -11,7 +11,7 @@ from core.arrays import FloatArray
 from core.files import Files
 from core.pseudoproxy.bayesian import CONVERGED_BELOW
 from core.pseudoproxy.diagnostics import BOX
-from core.pseudoproxy.ensembles import Ensemble, check_effort, ensemble, seconds_needed
+from core.pseudoproxy.ensembles import Ensemble, ensemble, plan_ensembles
 from core.pseudoproxy.experiments import EXPERIMENTS, SLOW_MEMBERS, SLOW_METHODS
 from core.pseudoproxy.methods import scores
 from core.pseudoproxy.scope import has_model, has_records, in_each_hemisphere
@@ -85,7 +85,7 @@ def line_up(settings: Settings, files: Files) -> Lineup:
     if any(affordable(own) != own for own in wanted.values()):
         notes.append(f"PaiCo and BHM run {SLOW_MEMBERS} members here.")
     plans = {title: in_each_hemisphere(affordable(own), files) for title, own in wanted.items()}
-    check_effort(seconds_needed(own, files, title == REAL) for title in plans for own in plans[title].values())
+    plan_ensembles(((own, title == REAL) for title in plans for own in plans[title].values()), files)
     entries = {
         title: {side: ensemble(own, files, title == REAL) for side, own in plans[title].items()} for title in plans
     }
