@@ -176,9 +176,9 @@ function listen() {
 
 async function connect() {
   const showLost = () => document.getElementById("lost").hidden = false
-  await Bokeh.embed.embed_items({}, [{token: root.dataset.token, elementid: wings.id}])
+  const [embedded] = await Bokeh.embed.embed_items({}, [{token: root.dataset.token, elementid: wings.id}])
+  if (!embedded) return showLost()
   const [session] = Bokeh.documents
-  if (!session) return showLost()
   const {MessageSentEvent} = Bokeh.require("document/events")
   send = (message) => session._trigger_on_change(new MessageSentEvent(session, TOPIC, JSON.stringify(message)))
   session.on_message(TOPIC, (text) => {

@@ -10,6 +10,7 @@ from typing import Any
 
 import panel as pn
 from bokeh.document import Document
+from bokeh.models import ColumnDataSource
 
 from dashboard.page.channel import listen, one_message, send
 from dashboard.page.downloads import Download
@@ -152,5 +153,6 @@ def start_visit() -> None:
     session = Session(document)
     session.visit.follow({name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()})
     document.template = SHELL
+    document.add_root(ColumnDataSource())  # `panel serve --dev` takes a document with no root for a failed app
     document.on_session_destroyed(lambda _context: session.end())
     document.add_next_tick_callback(session.begin)
