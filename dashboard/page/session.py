@@ -23,6 +23,7 @@ from dashboard.plots.live import LivePlot
 
 # With several processes, the websocket may reach another than the one that served the page, and none ever comes here.
 HEAD_START_MILLISECONDS = 3000
+SCRIPT_MILLISECONDS = 150  # for the browser to fetch its script, which building plots would hold up
 
 REGIONS = ("header", "sidebar", "main", "status")
 _NOTHING = (None,) * 4
@@ -37,13 +38,15 @@ class Session:
         self._sent: dict[str, str] = {}
         self._downloads: list[Download] = []
         self._serial = 0  # of the last action taken
-        self._connected = self._paint_is_due = self._interrupted = False
+        self._connected = self._paint_is_due = False
+        self._computes_on_connecting = True
         listen(document, self._receive)
 
     def begin(self) -> None:
-        """Compute, and build the plots, while the browser is still loading its script."""
-        self.visit.refresh()
-        if self.document:
+        """Compute, and build the plots, while the browser is still starting."""
+        if self.document and not self._connected:
+            self._computes_on_connecting = False
+            self.visit.refresh()
             self.document.add_timeout_callback(self._stop_unless_connected, HEAD_START_MILLISECONDS)
 
     def end(self) -> None:
@@ -53,7 +56,7 @@ class Session:
     def _stop_unless_connected(self) -> None:
         if not self._connected and self.visit.runner.busy:
             self.visit.runner.cancel()
-            self._interrupted = True
+            self._computes_on_connecting = True
 
     def _receive(self, text: str) -> None:
         if self.document is None:
@@ -70,8 +73,8 @@ class Session:
             logging.getLogger(__name__).exception("An action failed")
             self.visit.notify(UNEXPECTED)
         self._connected = True
-        if self._interrupted:
-            self._interrupted = False
+        if self._computes_on_connecting:
+            self._computes_on_connecting = False
             self.visit.refresh()
         # A control already shows its new value, so one painting can serve both it and its result.
         if message.get("do") != "set" or self.visit.notices:
@@ -155,4 +158,4 @@ def start_visit() -> None:
     document.template = SHELL
     document.add_root(ColumnDataSource())  # `panel serve --dev` takes a document with no root for a failed app
     document.on_session_destroyed(lambda _context: session.end())
-    document.add_next_tick_callback(session.begin)
+    document.add_timeout_callback(session.begin, SCRIPT_MILLISECONDS)
