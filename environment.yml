@@ -6,7 +6,7 @@ dependencies:
   - python>=3.11
   - pip
   - beautifulsoup4>=4.13
-  - bokeh>=3.8,<3.10
+  - bokeh>=3.9,<3.10
   - cachetools>=5.3
   - cftime>=1.6
   - filelock>=3.13

@@ -157,7 +157,6 @@ class LivePlot:
             border_fill_color=None,
             outline_line_color=None,
             lod_threshold=None,
-            syncable=False,  # or the browser would report each change in its layout
         )
         self.plot.on_event(Tap, lambda event: on_click(event.x, event.y))
 

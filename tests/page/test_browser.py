@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks import hands
+from benchmarks import hands, made_up
 from benchmarks.browser import PLOTTED, serving, settle
 from benchmarks.hands import extremes, move
+from benchmarks.larger import run_with
+from core.pattern_scaling import Files, Settings, run
 from dashboard.page.answers import answer
 from dashboard.page.desk import Desk
 from dashboard.page.visit import LESSONS, TABS
@@ -277,3 +279,28 @@ def test_after_a_restart_under_panel_serve_the_link_brings_the_settings_back(vis
         assert page.evaluate(PLOTTED) == before
         page.close()
     visit.faults[:] = [fault for fault in visit.faults if "websocket" not in fault.lower()]
+
+
+def test_a_fine_map_shows_each_cells_value_to_within_a_colour(built_in_server, visit, tmp_path):
+    inputs = {"runs": [path for path in made_up.fields(tmp_path, cells=20_000)["runs"] if path.stem[-3:] in "126 585"]}
+    page = visit(built_in_server, "tab=pattern-scaling&view=files")
+    run_with(page, inputs)
+    box = page.locator(".plot").first.bounding_box()
+    # The four cells around 0 N, 0 E touch the middle of the map.
+    near = (
+        run(Settings(), Files(**inputs))
+        .total_map.set_xindex(["lat", "lon"])
+        .unstack()
+        .isel(lat=[49, 50], lon=[0, 1, -1])
+    )
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
+    tooltip = page.get_by_text(re.compile(r"\(K\): \S+ to \S+"))
+    low, high = map(float, re.search(r": (\S+) to (\S+)", tooltip.inner_text()).groups())
+    assert 0 < high - low < 0.2 and ((low - 0.01 <= near) & (near <= high + 0.01)).any()
+
+
+def test_a_page_that_cannot_connect_says_so(built_in_server, browser):
+    with browser.new_page() as page:
+        page.route_web_socket("**/ws", lambda socket: socket.close())
+        page.goto(built_in_server.url)
+        expect(page.locator("#lost")).to_be_visible()
