@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from core.arrays import FloatArray, IntArray
+from core.data.degrees import read_degrees
 from core.data.spelling import DATE, PLAIN, TEXT
 from core.data.tables import Table, name_key
 from core.errors import InputError
@@ -16,6 +17,7 @@ from core.pollen.roles import TAXON, role_of
 NEOTOMA_HEADER = ["name", "group", "element", "units", "context"]
 _TAXON_HEADINGS = {"taxon", "taxa", "taxonname", "species", "variablename", "pollentype"}
 _DEGREES = {"lon": (-180, 360), "lat": (-90, 90)}
+_LIKE_AN_ANGLE = re.compile(r"\W*[NSEW]? ?\d")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,9 @@ class Grid:
         return self.count_of(field, TEXT) + self.count_of(field, DATE)
 
     def is_text(self, field: int) -> bool:
-        return self.word_count(field) > (self._of(self.table.kinds, field) >= PLAIN).sum()
+        if self.word_count(field) <= (self._of(self.table.kinds, field) >= PLAIN).sum():
+            return False
+        return not (role_of(self.fields[field]) in _DEGREES and any(map(_LIKE_AN_ANGLE.match, self.text(field))))
 
     def numbers(self, fields: Sequence[int]) -> FloatArray:
         return self.table.block(self._samples, fields).T if self.across else self.table.block(fields)
@@ -75,9 +79,13 @@ class Grid:
             raise self.table.error(*(cell[::-1] if self.across else cell), problem)
 
     def measure(self, field: int, role: str) -> FloatArray:
-        values, (low, high) = self.numbers([field]), _DEGREES.get(role, (-np.inf, np.inf))
-        self.refuse((values < low) | (values > high), [field], f"is not in decimal degrees, from {low} to {high}.")
-        return np.where(values > 180, values - 360, values)[:, 0] if role == "lon" else values[:, 0]
+        if role not in _DEGREES:
+            return self.numbers([field])[:, 0]
+        rows, columns = (field, self._samples) if self.across else (self._samples, field)
+        values, (low, high) = read_degrees(self.table, rows, columns, role), _DEGREES[role]
+        outside = (values < low) | (values > high)
+        self.refuse(outside[:, None], [field], f"is not in decimal degrees, from {low} to {high}.")
+        return np.where(values > 180, values - 360, values) if role == "lon" else values
 
 
 def sample_key(name: str) -> str:

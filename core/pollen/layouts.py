@@ -148,7 +148,7 @@ def _warnings(grid: Grid, found: list[str]) -> list[str]:
 
 
 def _site_names(described: dict[str, Any], fallback: str) -> list[str] | str:
-    if names := described.get("site") or described.get("core"):
+    if names := next((described[role] for role in ("site", "core") if any(described.get(role, ()))), None):
         return list(pd.Series(names).replace("", None).ffill().fillna(fallback))  # often written on its first row only
     places = list(zip(described.get("lon", ()), described.get("lat", ()), strict=False))
     if np.isfinite(places).all() and len(set(places)) > 1:

@@ -8,6 +8,7 @@ import xarray as xr
 
 from core.arrays import FloatArray, IntArray
 from core.cache import stage
+from core.data.degrees import read_degrees
 from core.data.series import Series, read_yearly
 from core.data.tables import Table, name_key, read_table
 from core.data.wording import counted, listed, quoted
@@ -92,7 +93,11 @@ def own_sites(files: Files) -> tuple[pd.DataFrame, Reading]:
         column, required = table.find(*names), role in ("lat", "lon")
         if required and column is None:
             raise InputError(f"{table.name}: no column is called {names[0]}. It has {listed(table.frame.columns, 20)}.")
-        sites[role] = values = table.numbers(column) if column else np.full(len(sites), np.nan)
+        if required:
+            values = read_degrees(table, np.arange(len(sites)), list(table.frame).index(column), role)
+        else:
+            values = table.numbers(column) if column else np.full(len(sites), np.nan)
+        sites[role] = values
         if column:
             wrong = (values < lowest) | (values > highest) | (np.isnan(values) & required)
             if wrong.any():

@@ -16,6 +16,7 @@ from core.data.tables import read_table
 from core.errors import ClimLensError, InputError, SettingError
 from core.files import PRIVATE_BYTES, File, Files
 from core.paths import cache_folder
+from core.pollen.experiment import Experiment
 from core.pollen.roles import role_of
 from core.pollen.taxa import match_names
 from dashboard.cli import main
@@ -281,3 +282,22 @@ def test_tables_that_would_fill_a_visitors_cache_are_still_read_once(monkeypatch
     for age in (3.5, 4.5):
         pollen.composite(pollen.Settings(age=age, synonyms=False), own)
     assert sorted(read) == ["climate.csv", "cores.csv", "taxa.csv"]
+
+
+@pytest.mark.parametrize(
+    ("lon", "lat"),
+    [("6.5 W", "N40.25"), ("6°30'W", "40°15′00″N"), ("(6.5)", "40.25°"), ("6.5-", "40 15"), ("-6:30", "40,25 n")],
+)
+@pytest.mark.parametrize("across", [False, True])
+def test_coordinates_as_people_type_them(lon, lat, across):
+    table = CORE.assign(longitude=lon, latitude=lat)
+    samples = Experiment(SETTINGS.replace(data="yours"), files(fossil=table.T if across else table)).fossil
+    assert (set(samples["lon"]), set(samples["lat"])) == ({-6.5}, {40.25})
+
+
+def test_coordinates_that_cannot_be_read_are_named_and_unnamed_sites_are_told_apart_by_theirs():
+    with pytest.raises(InputError, match=r"line 2, column 'lat'.*cannot be read as degrees"):
+        pollen.run(SETTINGS, files(fossil=CORE.assign(lon=3, lat="40.25 W")))
+    table = CORE.assign(site="", lon=np.repeat([1, 2, 3], 3), lat=40)
+    samples = Experiment(SETTINGS.replace(data="yours"), files(fossil=table)).fossil
+    assert len(set(samples["site"])) == 3 and samples["lon"].tolist() == table.lon.tolist()

@@ -145,3 +145,11 @@ def test_proxy_system_models_grow_trees_and_corals_from_fields(examples):
     np.testing.assert_allclose(result.target_r, plain.target_r[:2] * [1, -1], atol=0.12)
     with pytest.raises(ClimLensError, match="precipitation"):
         study.run(own, pick(examples, "field", sites=sites))
+
+
+def test_sites_may_give_their_hemisphere_by_letter(examples):
+    sites = table_of(examples["sites"])
+    lettered = sites.assign(lon=[f"{abs(lon)}° {'W' if lon < 0 else 'E'}" for lon in sites.lon])
+    result = study.network(FEW, pick(examples, "proxies", "target", sites=csv(lettered)))
+    assert (sites.lon < 0).any()
+    np.testing.assert_allclose(result.lon, sites.lon)
