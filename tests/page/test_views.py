@@ -141,3 +141,14 @@ def test_slow_work_is_drawn_early_and_its_data_labelled(study, view, changes, mo
     assert draft.result.data_kind == final.result.data_kind == "simulated"
     assert [figure.title for figure in draft.sheet.figures] == [figure.title for figure in final.sheet.figures]
     assert "Provisional" not in final.result.notes and (study == "pollen" or "Provisional" in draft.result.notes)
+
+
+@pytest.mark.downloads
+def test_a_draft_counts_only_the_surrogates_that_it_has_fitted():
+    desk, early = Desk(TABS["attribution"]), []
+    desk.change({"seed": 4711, "surrogates": 29, "members": 7})
+    desk.open("amo")
+    with running(Job()):
+        final = answer(desk.request(), early.append).shown
+    draft = next(step.shown for step in early if step.shown)
+    assert " of 9 " in draft.sheet.finding and " of 29 " in final.sheet.finding

@@ -213,7 +213,7 @@ def draw_amo(result: xr.Dataset, settings: Settings) -> Sheet:
     subject = "Atlantic Multidecadal Oscillation (AMO)" if result.subject == "AMO" else result.observed.long_name
     return Sheet(
         f"The networks follow {result.subject} with R = {result.r.item():.2f}; {result.as_good.item()} of"
-        f" {settings.surrogates} random series with its spectrum are fitted at least as well: {verdict}.",
+        f" {result.surrogate.size} random series with its spectrum are fitted at least as well: {verdict}.",
         ["r", "gap_r", "fixed_r", "p"],
         [
             counterfactual_chart(result, f"{subject}, with {result.what_if}"),
