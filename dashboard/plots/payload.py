@@ -13,11 +13,7 @@ from dashboard.plots.geometry import columns
 ROUNDED_FROM = 500  # values in a column
 KEPT_BITS = 11  # errs by under one part in 2000, and hover values have three figures
 BANDED_FROM = 20_000  # cells in a map
-NO_BAND = 255
-
-
-def is_banded(layer: Layer) -> bool:
-    return isinstance(layer, Field) and np.size(layer.values) >= BANDED_FROM
+NO_BAND = 255  # as the scripts in live.py and hover.js expect
 
 
 def is_thinned(layer: Layer) -> bool:
@@ -80,7 +76,7 @@ def _picture(field: Field, scale: Scale) -> dict[str, Any]:
     """
     shown, runs = _runs(field.pixels)
     values, bands = columns(field)["values"][shown], []
-    if is_banded(field):
+    if np.size(field.values) >= BANDED_FROM:
         width, beyond = (scale.high - scale.low) / len(scale.colours), (NO_BAND - len(scale.colours)) // 2
         numbers = np.clip((values - scale.low) / width + beyond, 0, NO_BAND - 1)
         values, bands = np.nan_to_num(numbers, nan=NO_BAND).astype("uint8"), [scale.low + (0.5 - beyond) * width, width]
