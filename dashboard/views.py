@@ -14,6 +14,8 @@ from core.settings import Settings
 from core.study import Study
 from dashboard.plots.figure import Figure
 
+PAPER, FURTHER, OWN_WORK = GROUPS = "The paper", "Going further", "Your own work"  # the headings of a tab's views
+
 
 @dataclass(frozen=True)
 class Sheet:
@@ -34,6 +36,8 @@ class View:
     # A control that would do nothing is hidden. This says, for a setting or a whole group, whether its control shows
     # here: yes, no, or by a test of the settings. Others show unless the tab lists them as occasional.
     shows: Mapping[str, bool | Callable[[Any], bool]] = field(default_factory=dict)
+    group: str = PAPER
+    question: str = ""  # what the view answers, in a line
 
 
 @dataclass(frozen=True)
