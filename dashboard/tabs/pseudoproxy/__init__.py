@@ -3,7 +3,7 @@
 from core import pseudoproxy as study
 from core.pseudoproxy.settings import BESIDE_REAL_PROXIES, NETWORK, NOISE, REAL_PROXIES_ALONE, usual_network
 from dashboard.tabs.pseudoproxy import causes, comparisons, fields, reconstruction
-from dashboard.views import Tab, View
+from dashboard.views import FURTHER, Tab, View
 
 _NOISE = ("noise", "snr", "redness")
 _SIDE_BY_SIDE = ("experiments", "snr", "redness", "method")
@@ -35,6 +35,7 @@ TAB = Tab(
                 "verification": True,
                 **_RECORDS_SHOWN | {"verification": lambda settings: settings.data in (*REAL_PROXIES_ALONE, "yours")},
             },
+            question="How close does a reconstruction come to the climate that made its proxies?",
         ),
         View(
             "proxies",
@@ -47,6 +48,7 @@ TAB = Tab(
                 "method": False,
                 **dict.fromkeys(_FITTING, False),
             },
+            question="Where are the proxies, how far back do they reach, and how noisy are they?",
         ),
         View(
             "compare",
@@ -55,6 +57,7 @@ TAB = Tab(
             comparisons.draw_compare,
             [*_SIDE_BY_SIDE, "smoothing"],
             shows=_RECORDS_SHOWN,
+            question="How does the reconstruction change with the noise, the sites or the method?",
         ),
         View(
             "skill",
@@ -63,10 +66,11 @@ TAB = Tab(
             comparisons.draw_skill,
             _SIDE_BY_SIDE,
             shows={"pool_runs": True, "verification": True, **_RECORDS_SHOWN},
+            question="How well does each experiment score, and how much warming does it lose?",
         ),
         View(
             "hemispheres",
-            "Coupling",
+            "North and south",
             study.hemispheres,
             comparisons.draw_hemispheres,
             _SIDE_BY_SIDE,
@@ -74,6 +78,7 @@ TAB = Tab(
                 "pool_runs": True,
                 **_RECORDS_SHOWN | {"hemisphere": lambda settings: settings.hemisphere != "both"},
             },
+            question="Do the hemispheres move together, and do reconstructions show it?",
         ),
         View(
             "volcanoes",
@@ -82,6 +87,7 @@ TAB = Tab(
             comparisons.draw_volcanoes,
             [*_SIDE_BY_SIDE, "detrend"],
             shows={"pool_runs": True, **_RECORDS_SHOWN},
+            question="How much of the cooling after great eruptions do proxies recover?",
         ),
         View(
             "scaling",
@@ -90,22 +96,27 @@ TAB = Tab(
             comparisons.draw_scaling,
             [*_SIDE_BY_SIDE, "scaling_period"],
             shows={"pool_runs": True, **_RECORDS_SHOWN},
+            question="Can the response to forcing be detected, and at its full size?",
         ),
         View(
             "budget",
-            "Budget",
+            "Causes of loss",
             study.budget,
             causes.draw_budget,
             ["network", *_NOISE, "method"],
             shows={"pool_runs": True, "detrend": True, **_RECORDS_COPIED},
+            group=FURTHER,
+            question="Is the signal lost to the method, to too few sites, their places or noise?",
         ),
         View(
             "curves",
-            "Curves",
+            "Better or more?",
             study.curves,
             causes.draw_curves,
             [*_NOISE, "method"],
             shows={"pool_runs": True, **_RECORDS_COPIED, "site_count": False},
+            group=FURTHER,
+            question="Which raises the skill more: better proxies, or more of them?",
         ),
         View(
             "next-site",
@@ -114,6 +125,8 @@ TAB = Tab(
             causes.draw_next_site,
             ["network", *_NOISE, "method"],
             shows={"pool_runs": True, **_RECORDS_COPIED, **dict.fromkeys(_FITTING, False)},
+            group=FURTHER,
+            question="Where would one more proxy help most?",
         ),
         View(
             "maps",
@@ -122,6 +135,8 @@ TAB = Tab(
             fields.draw_maps,
             ["map_year", "map_span", *_NOISE],
             shows={"localisation": True, "detrend": True, **dict.fromkeys(_OF_THE_MEANS, False)},
+            group=FURTHER,
+            question="What did a past year look like, place by place?",
         ),
         View(
             "field-skill",
@@ -133,6 +148,8 @@ TAB = Tab(
                 "verification": lambda settings: settings.data in (*REAL_PROXIES_ALONE, "yours"),
                 **dict.fromkeys(_OF_THE_MEANS, False),
             },
+            group=FURTHER,
+            question="Where on the map can the past be known?",
         ),
         View(
             "records",
@@ -141,6 +158,8 @@ TAB = Tab(
             reconstruction.draw_records,
             ["method", "instrumental", "calibration", "smoothing", "detrend"],
             shows={"verification": True, NOISE: False, NETWORK: False, "hemisphere": False, "simulation": False},
+            group=FURTHER,
+            question="Do real proxies agree with a published reconstruction, and with models?",
         ),
     ],
     occasional=[
