@@ -6,7 +6,7 @@ from core import pollen as study
 from core.pollen.analyses.subsets import is_limited
 from core.pollen.settings import DIAGRAM, SELECTION, VALIDATION
 from dashboard.tabs.pollen import analogues, calibration, modern, regional, samples, sensitivity
-from dashboard.views import Bundle, Tab, View
+from dashboard.views import FURTHER, OWN_WORK, Bundle, Tab, View
 
 _MODEL = ("variable", "method", "components", "bin_width")
 _GRADIENT = ("variable", "age", "against", "elevations")
@@ -28,13 +28,22 @@ def _with_conditional_controls(view: View) -> View:
 
 
 _VIEWS = [
-    View("gradient", "Gradient", study.run, regional.draw_gradient, [*_GRADIENT, "method"], shows={"draws": True}),
+    View(
+        "gradient",
+        "Gradient",
+        study.run,
+        regional.draw_gradient,
+        [*_GRADIENT, "method"],
+        shows={"draws": True},
+        question="Did the contrast between west and east differ from today's, and when?",
+    ),
     View(
         "transect",
         "West to east",
         study.transect,
         regional.draw_transect,
         ["variable", "age", "method", "components"],
+        question="How did each site change, millennium by millennium?",
     ),
     View(
         "composite",
@@ -43,38 +52,16 @@ _VIEWS = [
         regional.draw_composite,
         ["variable", "elevations", "method", "components"],
         shows={"draws": True},
+        question="How did the whole region change, and did it follow the sun?",
     ),
     View(
-        "robustness",
-        "Robustness",
-        study.robustness,
-        sensitivity.draw_robustness,
-        _GRADIENT,
-        shows=dict.fromkeys(_ANALOGUES, True),
-    ),
-    View(
-        "core",
-        "One core",
-        study.one_core,
-        samples.draw_core,
-        ["site", "variable", "method", "keep_pinus"],
-        shows={"draws": True, **dict.fromkeys(_ANALOGUES, True), VALIDATION: True, DIAGRAM: True, "limit_alpha": False},
-    ),
-    View(
-        "significance",
-        "Significance",
-        study.significance,
-        samples.draw_significance,
-        ["site", "variable", "method", "components", "permutations"],
-        shows={"limit_alpha": False},
-    ),
-    View(
-        "analogues",
-        "Analogues",
-        study.analogues,
-        analogues.draw_analogues,
-        ["variable", "method", "analogues", "keep_pinus"],
-        shows={"weight_analogues": True, "limit_alpha": False},
+        "training",
+        "Training set",
+        study.training,
+        modern.draw_training,
+        ["variable", "method", "bin_width"],
+        shows={**dict.fromkeys(_FOSSIL, False), "components": False},
+        question="Which places and climates do the modern samples cover?",
     ),
     View(
         "validation",
@@ -88,6 +75,7 @@ _VIEWS = [
             VALIDATION: True,
             **dict.fromkeys(_FOSSIL, False),
         },
+        question="How well does pollen predict the climate of a site that was withheld?",
     ),
     View(
         "methods",
@@ -96,22 +84,7 @@ _VIEWS = [
         calibration.draw_methods,
         [*_MODEL, "rival"],
         shows=dict.fromkeys(_FOSSIL, False),
-    ),
-    View(
-        "taxa",
-        "Taxa",
-        study.taxa,
-        calibration.draw_taxa,
-        ["variable", "method", "keep_pinus"],
-        shows={"components": False, "limit_alpha": False},
-    ),
-    View(
-        "training",
-        "Training set",
-        study.training,
-        modern.draw_training,
-        ["variable", "method", "bin_width"],
-        shows={**dict.fromkeys(_FOSSIL, False), "components": False},
+        question="Which method squeezes the extremes of climate less?",
     ),
     View(
         "variables",
@@ -122,6 +95,57 @@ _VIEWS = [
         shows={
             "variable": lambda settings: settings.data == "yours" or bool(settings.components or settings.bin_width)
         },
+        question="Can pollen tell winter cold, summer heat and moisture apart?",
+    ),
+    View(
+        "robustness",
+        "Robustness",
+        study.robustness,
+        sensitivity.draw_robustness,
+        _GRADIENT,
+        shows=dict.fromkeys(_ANALOGUES, True),
+        group=FURTHER,
+        question="Does the change in gradient survive other reasonable choices?",
+    ),
+    View(
+        "significance",
+        "Significance",
+        study.significance,
+        samples.draw_significance,
+        ["site", "variable", "method", "components", "permutations"],
+        shows={"limit_alpha": False},
+        group=FURTHER,
+        question="Does a reconstruction explain its core better than random numbers do?",
+    ),
+    View(
+        "analogues",
+        "Analogues",
+        study.analogues,
+        analogues.draw_analogues,
+        ["variable", "method", "analogues", "keep_pinus"],
+        shows={"weight_analogues": True, "limit_alpha": False},
+        group=FURTHER,
+        question="Does the fossil pollen resemble any that is found today, and where?",
+    ),
+    View(
+        "core",
+        "One core",
+        study.one_core,
+        samples.draw_core,
+        ["site", "variable", "method", "keep_pinus"],
+        shows={"draws": True, **dict.fromkeys(_ANALOGUES, True), VALIDATION: True, DIAGRAM: True, "limit_alpha": False},
+        group=OWN_WORK,
+        question="What grew at one site, and what climate does that imply, with what error?",
+    ),
+    View(
+        "taxa",
+        "Taxa",
+        study.taxa,
+        calibration.draw_taxa,
+        ["variable", "method", "keep_pinus"],
+        shows={"components": False, "limit_alpha": False},
+        group=OWN_WORK,
+        question="Which climate does each plant mark, and which fossil names were matched?",
     ),
 ]
 
