@@ -4,7 +4,7 @@ import functools
 import inspect
 import json
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -43,13 +43,43 @@ def variable(dims: str | tuple[str, ...], values: Any, long_name: str, units: st
     return xr.Variable(dims, np.asarray(values), attrs)  # given anything else, xarray would import Dask to ask
 
 
-def number(value: Any, long_name: str, units: str, help: str) -> xr.Variable:
-    """A headline number: `--json` prints it, the page can show it with `help` on hover, and a lesson can quote it."""
-    return variable((), value, long_name, units, help)
+def _scoped(attrs: Mapping[str, Any], years: str, place: str) -> dict[str, Any]:
+    """A number keeps the years and place that it has. Its name gains whichever of them it does not yet state."""
+    new = {key: words for key, words in (("place", place), ("years", years)) if words and key not in attrs}
+    unstated = [words for words in new.values() if words.casefold() not in attrs["long_name"].casefold()]
+    return {**attrs, **new, "long_name": ", ".join([attrs["long_name"], *unstated])}
 
 
-def count(value: Any, long_name: str, help: str) -> xr.Variable:
-    return number(int(value), long_name, "1", help)
+def number(
+    value: Any, long_name: str, units: str, help: str, *, years: str = "", place: str = "", withheld: str = ""
+) -> xr.Variable:
+    """A headline number: `--json` prints it, the page can show it with `help` on hover, and a lesson can quote it.
+
+    `years` and `place` say what it covers, where that differs from what `with_scope` gives the whole result.
+    `withheld` is the reason that the user gets in place of a value that is NaN.
+
+    >>> number(float("nan"), "Trend", "K", "A slope.", years="1960–2011", place="global", withheld="Too few.").attrs
+    {'long_name': 'Trend, global, 1960–2011', 'units': 'K', 'comment': 'A slope.', 'place': 'global', \
+'years': '1960–2011', 'withheld': 'Too few.'}
+    """
+    found = variable((), value, long_name, units, help)
+    found.attrs = _scoped(found.attrs, years, place)
+    if withheld and not np.isfinite(found.values):
+        found.attrs["withheld"] = withheld
+    return found
+
+
+def count(value: Any, long_name: str, help: str, *, years: str = "", place: str = "") -> xr.Variable:
+    return number(int(value), long_name, "1", help, years=years, place=place)
+
+
+def with_scope(result: xr.Dataset, *, years: str = "", place: str = "") -> xr.Dataset:
+    """The result with these years and this place on every headline number that has none of its own."""
+    scoped = result.copy()
+    for name in scoped.data_vars:
+        if (found := scoped.variables[name]).ndim == 0 and found.dtype.kind in "fiu":
+            found.attrs = _scoped(found.attrs, years, place)
+    return scoped
 
 
 def flag(dims: str | tuple[str, ...], values: Any, long_name: str) -> xr.Variable:
@@ -72,6 +102,17 @@ def headline(result: xr.Dataset) -> dict[str, Any]:
     """A result's scalars, fit for JSON."""
     values = {str(name): array.item() for name, array in result.data_vars.items() if array.ndim == 0}
     return {name: None if isinstance(v, float) and not math.isfinite(v) else v for name, v in values.items()}
+
+
+def descriptions(result: xr.Dataset) -> dict[str, dict[str, str]]:
+    """For each headline number: its name, units, years and place, and why it is withheld if it is."""
+    described = {}
+    for name, value in headline(result).items():
+        attrs = result.variables[name].attrs
+        described[name] = {key: attrs[key] for key in ("long_name", "units", "years", "place") if key in attrs}
+        if value is None:
+            described[name]["withheld"] = attrs.get("withheld", "This data does not determine it.")
+    return described
 
 
 def settings_record(

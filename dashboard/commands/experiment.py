@@ -14,7 +14,7 @@ from core.data.settings_file import SavedSettings, read_settings, write_settings
 from core.errors import ClimLensError, InputError, MissingData
 from core.files import TABLE_SUFFIXES, File, Files
 from core.paths import replace_file
-from core.results import headline, with_data_of
+from core.results import descriptions, headline, with_data_of
 from core.settings import Settings
 from core.study import Study, load_study
 from dashboard.commands.console import spell_out_missing_characters
@@ -245,10 +245,11 @@ def _print_readings(study: Study, settings: Settings, files: Files) -> None:
 def _report(result: xr.Dataset, as_json: bool) -> None:
     for note in result.attrs.get("notes", "").splitlines():
         print(f"Note: {note}", file=sys.stderr)
+    values, about = headline(result), descriptions(result)
     if as_json:
-        print(json.dumps(headline(result) | {"data_kind": result.attrs["data_kind"]}, indent=2))
+        print(json.dumps(values | {"data_kind": result.attrs["data_kind"], "about": about}, indent=2))
         return
     print(f"{result.attrs['title']} (data: {result.attrs['data_kind']})")
-    for name, value in headline(result).items():
-        attrs = result[name].attrs
-        print(f"  {attrs.get('long_name', name)}: {value_text(value)} {unit_text(attrs.get('units', ''))}".rstrip())
+    for name, words in about.items():
+        amount = f"{value_text(values[name])} {unit_text(words.get('units', ''))}".rstrip()
+        print(f"  {words.get('long_name', name)}:", f"withheld. {words['withheld']}" if "withheld" in words else amount)

@@ -10,7 +10,7 @@ from distributed import LocalCluster
 
 from core import STUDIES
 from core.claims import NOT_TESTABLE
-from core.results import headline
+from core.results import descriptions, headline
 from core.study import load_study
 from dashboard.cli import main
 
@@ -44,7 +44,9 @@ def test_the_command_gives_what_python_gives(study, no_downloads, capsys, tmp_pa
     saved = tmp_path / "settings.json"
     command = [study.name, *built_in_flags(study), "--json", "--save-settings", str(saved)]
     assert main([*command, "--out", str(tmp_path / "whole.nc")]) == 0
-    assert json.loads(capsys.readouterr().out) == headline(expected) | {"data_kind": expected.attrs["data_kind"]}
+    printed = json.loads(capsys.readouterr().out)
+    assert printed.pop("about") == descriptions(expected)
+    assert printed == headline(expected) | {"data_kind": expected.attrs["data_kind"]}
     xr.testing.assert_equal(xr.load_dataset(tmp_path / "whole.nc", decode_times=False), expected)
 
     assert main([study.name, "--settings", str(saved), "--out", str(tmp_path / "table.csv")]) == 0

@@ -3,7 +3,7 @@
 from core import attribution as study
 from core.attribution.settings import WHAT_IF, Settings
 from dashboard.tabs.attribution import causes, comparisons, how_much, scrutiny, what_if
-from dashboard.views import Tab, View
+from dashboard.views import FURTHER, Tab, View
 
 _SOURCES = ("record", "forcing")
 _SECOND_FIT = ("refit", "agents", "indices")
@@ -35,41 +35,42 @@ TAB = Tab(
                 "block": True,
                 **_IF_REFITTED | {"block": _yours},
             },
-        ),
-        View(
-            "warming",
-            "How much",
-            study.warming,
-            how_much.draw,
-            ["fix", "period", "network", *_SOURCES],
-            shows={WHAT_IF: True, "block": True, "refit": lambda settings: settings.refit != "none"},
+            question="What would temperature have done if one forcing had stood still?",
         ),
         View(
             "agents",
-            "Agents",
+            "Gases, aerosols",
             study.agents,
             causes.draw_agents,
             ["agents", "period", *_SOURCES, "seed"],
             shows={"target": lambda settings: _yours(settings) or bool(settings.target)},
+            question="How do greenhouse gases, black carbon and sulphates share the human effect?",
         ),
-        View("sun", "Sun", study.sun, causes.draw_sun, [*_SOURCES, "years"], shows={"gap": False}),
-        View("oceans", "Oceans", study.indices, causes.draw_indices, ["indices", *_SOURCES, "gap"]),
+        View(
+            "sun",
+            "Sun",
+            study.sun,
+            causes.draw_sun,
+            [*_SOURCES, "years"],
+            shows={"gap": False},
+            question="What if the sun had not brightened in the twentieth century?",
+        ),
+        View(
+            "oceans",
+            "Oceans",
+            study.indices,
+            causes.draw_indices,
+            ["indices", *_SOURCES, "gap"],
+            question="Do El Niño and the oceans' slow swings explain what the forcings leave over?",
+        ),
         View(
             "amo",
-            "AMO",
+            "Atlantic swing",
             study.amo,
             causes.draw_amo,
             ["forcing", "surrogates", "gap", "hidden"],
             shows={"season": _yours, "record": False, "target": False, "inputs": False},
-        ),
-        View("skill", "Skill", study.skill, scrutiny.draw_skill, ["gap", "hidden", "members", *_SOURCES]),
-        View(
-            "response",
-            "Response",
-            study.response,
-            scrutiny.draw_response,
-            ["inputs", "hidden", *_SOURCES],
-            shows={**dict.fromkeys(_SECOND_FIT, True), **_IF_REFITTED},
+            question="Do sulphates drive the Atlantic's slow swing (AMO), or is the fit chance?",
         ),
         View(
             "forcings",
@@ -78,6 +79,7 @@ TAB = Tab(
             comparisons.draw_forcing_sets,
             ["record", "gap", "period", "lag"],
             shows={"forcing": False, "target": False, "inputs": False},
+            question="Does the answer depend on whose estimate of the forcings is used?",
         ),
         View(
             "all-runs",
@@ -86,6 +88,36 @@ TAB = Tab(
             comparisons.draw_all_runs,
             [*_SOURCES, "gap"],
             shows={"agents": True, "indices": True},
+            question="Which input can the fit least do without?",
+        ),
+        View(
+            "warming",
+            "How much",
+            study.warming,
+            how_much.draw,
+            ["fix", "period", "network", *_SOURCES],
+            shows={WHAT_IF: True, "block": True, "refit": lambda settings: settings.refit != "none"},
+            group=FURTHER,
+            question="How much of the warming is ours, and how sure is that figure?",
+        ),
+        View(
+            "skill",
+            "Skill",
+            study.skill,
+            scrutiny.draw_skill,
+            ["gap", "hidden", "members", *_SOURCES],
+            group=FURTHER,
+            question="Do the networks beat plain regression on years that they never saw?",
+        ),
+        View(
+            "response",
+            "Learned curves",
+            study.response,
+            scrutiny.draw_response,
+            ["inputs", "hidden", *_SOURCES],
+            shows={**dict.fromkeys(_SECOND_FIT, True), **_IF_REFITTED},
+            group=FURTHER,
+            question="What response to each input have the networks learned?",
         ),
     ],
     occasional=[WHAT_IF, *_SECOND_FIT, "period", "block", "surrogates"],
