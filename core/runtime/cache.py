@@ -15,7 +15,7 @@ from cachetools import LRUCache
 
 from core.paths import archive_folder
 from core.runtime.blas import one_blas_thread
-from core.runtime.disk_cache import through_disk
+from core.runtime.disk_cache import is_on_disk, through_disk
 from core.runtime.jobs import awaiting_other_job
 from core.runtime.provenance import Source, is_complete, record, recording
 from core.settings import Settings
@@ -139,6 +139,9 @@ class Stage(Protocol[Arguments, Cached]):
     def has_begun(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> bool:
         """Whether the result is in memory, or is being computed."""
 
+    def is_ready(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> bool:
+        """Whether the result is in memory or on disk, so that nobody would wait for it."""
+
 
 def stage(*uses: str, disk: bool = False) -> Callable[[Callable[Arguments, Result]], Stage[Arguments, Result]]:
     """Cache a pure function of hashable arguments. Callers must not change what it returns.
@@ -187,7 +190,12 @@ def stage(*uses: str, disk: bool = False) -> Callable[[Callable[Arguments, Resul
             _, key, own = narrowed(args, kwargs)
             return any(store is not None and store.has_begun(key) for store in (SHARED, own, _private.get()))
 
-        vars(cached)["has_begun"] = has_begun
+        def is_ready(*args: Any, **kwargs: Any) -> bool:
+            _, key, own = narrowed(args, kwargs)
+            in_memory = any(store is not None and store.get(key) for store in (SHARED, own, _private.get()))
+            return in_memory or (disk and is_on_disk(key))
+
+        vars(cached).update(has_begun=has_begun, is_ready=is_ready)
         return cast(Stage[Arguments, Result], cached)
 
     return decorate

@@ -69,9 +69,20 @@ def _only_process(stem: Path) -> Iterator[None]:
         lock.release()
 
 
+def _stem(key: Hashable) -> Path:
+    return cache_folder() / "results" / hashlib.sha256(repr((__version__, _code_digest(), key)).encode()).hexdigest()
+
+
+def is_on_disk(key: Hashable) -> bool:
+    stem = _stem(key)
+    with suppress(OSError):
+        return any(stem.parent.glob(f"{stem.name}-*.nc"))
+    return False
+
+
 def through_disk(key: Hashable, compute: Callable[[], xr.Dataset], keep: bool) -> xr.Dataset:
     """The saved result, or else a new one. Unless it is to be kept, nothing at all is written."""
-    stem = cache_folder() / "results" / hashlib.sha256(repr((__version__, _code_digest(), key)).encode()).hexdigest()
+    stem = _stem(key)
     if not keep:
         return compute() if (saved := _read(stem)) is None else saved
     with _only_process(stem):

@@ -99,12 +99,18 @@ def previewing(finish: Callable[[Any], Any], again: Callable[..., Any]) -> Itera
         _analyses.reset(token)
 
 
+def is_previewed() -> bool:
+    """Whether someone would draw a provisional result of the running analysis."""
+    job = _current.get()
+    # An analysis called by another has a result of the wrong shape for whoever is waiting.
+    return bool(job and job.on_preview and len(_analyses.get()) == 1)
+
+
 def preview(make: Callable[[], Any]) -> None:
     """Offer a provisional result of the running analysis, whole in shape; `make` runs only if someone will draw it."""
-    job, analyses = _current.get(), _analyses.get()
-    # An analysis called by another has a result of the wrong shape for whoever is waiting.
-    if job and job.on_preview and len(analyses) == 1:
-        finish, _ = analyses[0]
+    job = _current.get()
+    if job and job.on_preview and is_previewed():
+        finish, _ = _analyses.get()[0]
         job.on_preview(finish(make()))
 
 
