@@ -21,9 +21,10 @@ from playwright.sync_api import Browser, Page, sync_playwright
 PLOTS = """() => [...Bokeh.index.all_views()]
   .filter(({el}) => el?.matches?.(".plot") && el.checkVisibility({visibilityProperty: true})).map(({model}) => model)"""
 # True once the server has painted since `paints` and is idle, and the browser has drawn all that it was sent.
-SETTLED = """(paints) => {
+# With `onScreen`, figures off the screen may still be behind.
+SETTLED = """(paints, onScreen) => {
   const {state, paints: now} = document.documentElement.dataset
-  if (state != "idle" || +now <= (paints ?? 0)) return false
+  if (!(state == "idle" || onScreen && state == "catching up") || +now <= (paints ?? 0)) return false
   const pending = (view) => !view.has_finished() || view.model.hold_render
     || (view.child_models?.length ?? 0) != (view.child_views?.filter(Boolean).length ?? 0)
     || view.child_views?.some(pending)

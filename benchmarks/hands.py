@@ -50,7 +50,7 @@ _TIMED_MOVE = f"""async (field, [value, patience]) => {{
   const paints = +document.documentElement.dataset.paints, frame = () => new Promise(requestAnimationFrame)
   const start = performance.now(), seconds = () => (performance.now() - start) / 1000
   if (!({_MOVE})(field, value)) return 0
-  do await frame(); while (!({SETTLED})(paints) && seconds() < patience)
+  do await frame(); while (!({SETTLED})(paints, true) && seconds() < patience)
   await frame() // by which the canvas has reached the screen
   return seconds()
 }}"""
@@ -98,7 +98,7 @@ def move(page: Page, setting: str, value: Any, patience: float = 120) -> None:
 
 
 def timed_move(page: Page, setting: str, value: Any, patience: float = 600) -> float:
-    """Seconds from the change until the figures are repainted, or until patience runs out."""
+    """Seconds from the change until the figures on the screen are repainted, or until patience runs out."""
     return field(page, setting).evaluate(_TIMED_MOVE, [value, patience])
 
 

@@ -114,7 +114,7 @@ class Student:
         values = {"type": "map", "entries": [["model", {"id": button["id"]}]]}
         click = {"type": "event", "name": "button_click", "values": values}
         self._write("PATCH-DOC", {"events": [{"kind": "MessageSent", "msg_type": "bokeh_event", "msg_data": click}]})
-        await self._until(lambda: not self._painted["busy"])
+        await self._until(lambda: self._painted["state"] != "busy")
 
     def close(self) -> None:
         """Drop the connection without a goodbye, as a closed laptop does."""
@@ -132,7 +132,7 @@ class Student:
         return [one for root in roots for one in self._within(root) if css_class in one.get("css_classes", ())]
 
     async def _change(self, model: Model, attribute: str, new: Any, done: Any = bool, wholly: bool = True) -> float:
-        """Seconds until the server has painted again, and is `done`, and if `wholly` has nothing left to do."""
+        """Seconds until the server has painted again, and is `done`, and if `wholly` has the screen up to date."""
         start, paints, model[attribute] = time.monotonic(), self._painted.get("paints", 0), new
         event = {"kind": "ModelChanged", "model": {"id": model["id"]}, "attr": attribute, "new": new}
         self._write("PATCH-DOC", {"events": [event]})
@@ -140,7 +140,7 @@ class Student:
             lambda: (
                 self._painted.get("paints", 0) > paints
                 and (done is bool or done())
-                and not (wholly and self._painted.get("busy", True))
+                and not (wholly and self._painted["state"] == "busy")
             )
         )
         return time.monotonic() - start

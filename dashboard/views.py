@@ -37,7 +37,7 @@ class View:
     # here: yes, no, or by a test of the settings. Others show unless the tab lists them as occasional.
     shows: Mapping[str, bool | Callable[[Any], bool]] = field(default_factory=dict)
     group: str = PAPER
-    question: str = ""  # what the view answers, in a line
+    question: str = field(kw_only=True)  # what the view answers, in a line
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,10 @@ class Tab:
     def reading_names(self) -> list[str]:
         """The settings that say how tables are read. They belong to the page for files, and outlast a reset."""
         return [name for name in ("columns", "sheets") if name in self.study.settings.model_fields]
+
+    def heading(self, view: View | None) -> str:
+        """A newcomer meets the first view, under the question of the whole study."""
+        return view.question if view and view is not self.views[0] else self.question
 
     def views_of(self, analysis: str, named: str | None = None) -> list[View]:
         """The views that draw an analysis, or the one of them that is `named`."""

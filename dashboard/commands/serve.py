@@ -27,6 +27,7 @@ def main(parser: ArgumentParser, arguments: list[str]) -> None:
     if given.warm:
         _warm_up()
     gc.freeze()  # Panel collects garbage after each visit, and need not search the libraries for it
+    gc.set_threshold(50_000, 5, 10)  # a plot is many small objects, which the usual 700 would search again and again
     origins = [f"--allow-websocket-origin={host}:{given.port}" for host in ("localhost", "127.0.0.1")]
     where = [f"--address={given.address}", f"--port={given.port}", *origins]
     templates = APP.parent / "page" / "templates"

@@ -18,7 +18,7 @@ from dashboard.page.components import box, button, download, fill, look, prose
 from dashboard.page.downloads import offline_page
 from dashboard.page.drawing import Drawing
 from dashboard.page.files import FilesPage
-from dashboard.page.markup import html
+from dashboard.page.markup import html, views_css
 from dashboard.page.painter import Painter
 from dashboard.page.runner import UNEXPECTED, Runner, has_event_loop, in_thread
 from dashboard.page.sheet import SheetView
@@ -41,7 +41,7 @@ class Explorer(pn.viewable.Viewer):
         self.banner: list[Any] = []  # whatever the visit puts above the heading
         self.dark = self.on_phone = False
         self.last_view = state.tab.views[0].name
-        self.runner = Runner(self.changed, self._fail)
+        self.runner = Runner(self.changed, self._fail, lambda: self.painter.touch(self._paint_status))
         self.status = Status(self.changed, self._cancel)
         self.sidebar, self.sheet = Sidebar(self), SheetView(self)
         self.drawing: Drawing | None = None
@@ -56,6 +56,7 @@ class Explorer(pn.viewable.Viewer):
         self._views = pn.widgets.RadioButtonGroup(
             options={view.title: view.name for view in state.tab.views}, sizing_mode="stretch_width", **look("views")
         )
+        self._views.stylesheets = [*self._views.stylesheets, views_css(state.tab.views)]
         self._views.param.watch(self._on_view, "value")
         self._heading = box("row top", self._question, self._pin, *pages)
         self._banner, self._body, self._kept = box(""), box(""), box("")
@@ -109,10 +110,12 @@ class Explorer(pn.viewable.Viewer):
     def compute(self, wait: bool = False) -> None:
         """Compute what the open page shows: in a thread, unless told to wait or there is no event loop to return to."""
         request = self._latest = self.state.request()
+        self.painter.keep_free()
         start = self.runner.submit if has_event_loop() and not wait else self.runner.run_now
         start(partial(answer, request), partial(self._receive, request))
         if request.view is not (self.drawing and self.drawing.run.view) and self.painter.document:
-            self.painter.document.add_timeout_callback(self.changed, 150)  # a quick result needs no placeholder
+            # A quick result needs no placeholder.
+            self.painter.document.add_timeout_callback(lambda: self.changed() if self.runner.busy else None, 150)
 
     def load_settings(self, file: File) -> None:
         self.on_settings_file(read_settings(file))
@@ -164,7 +167,7 @@ class Explorer(pn.viewable.Viewer):
         if not self.drawing:
             raise ClimLensError("There is no result to download yet.")
         view, tab = self.drawing.run.view, self.state.tab
-        return f"climlens-{tab.study.name}-{view.name}.html", offline_page(tab.question, [(self.drawing, None)])
+        return f"climlens-{tab.study.name}-{view.name}.html", offline_page(tab.heading(view), [(self.drawing, None)])
 
     async def _zip(self) -> tuple[str, bytes]:
         tab = self.state.tab
@@ -199,6 +202,9 @@ class Explorer(pn.viewable.Viewer):
         state, run = self.state, self.state.run
         if not run or not self.drawing or (self.drawing.run, self.drawing.pinned) != (run, state.comparison):
             self.drawing = Drawing(run, state.comparison) if run else None
+            if run:
+                self.painter.keep_free()
+        self.sheet.is_complete = True
         try:
             fill(self._body, self._paint_body())
         except Exception:
@@ -210,7 +216,7 @@ class Explorer(pn.viewable.Viewer):
         drawing = self.drawing
         fill(self._banner, self.banner)
         self.sidebar.paint()
-        self._question.object = html("heading", state.tab.question, drawing)
+        self._question.object = html("heading", state.tab.heading(state.view), drawing)
         self.last_view = state.page if state.view else self.last_view
         self._views.value = state.page if state.view else None
         for page, opener in self._pages.items():
@@ -218,11 +224,15 @@ class Explorer(pn.viewable.Viewer):
         is_pinned, is_final = state.pinned and state.pinned.view is state.view, drawing and not drawing.run.provisional
         self._pin.param.update(label="Unpin" if is_pinned else "Pin", disabled=not (is_final or is_pinned))
         self._offline.disabled = self._bundle.disabled = not is_final
-        problem = f"{state.problem[1]} The figures show the last good result." if state.problem and drawing else ""
-        self.status.paint(self.runner.progress, problem, self._remedy())
+        self._paint_status()
         self.result = drawing and drawing.run.result
-        if drawing and not self.sheet.is_complete:
-            self.changed()
+        if not self.sheet.is_complete:
+            self.painter.request_when_quiet()
+
+    def _paint_status(self) -> None:
+        problem = self.drawing and self.state.problem
+        text = f"{problem[1]} The figures show the last good result." if problem else ""
+        self.status.paint(self.runner.progress, text, self._remedy())
 
     def _paint_body(self) -> list[Any]:
         state = self.state
@@ -237,7 +247,7 @@ class Explorer(pn.viewable.Viewer):
         if state.page == METHOD:
             return [self._method]
         if self.drawing:
-            self.sheet.paint(self.drawing, bool(state.problem), in_stages=bool(self.painter.document))
+            self.sheet.paint(self.drawing, bool(state.problem))
             has_bundle = state.tab.bundle is not None and state.tab.bundle.view == state.page
             return [self.sheet.panel, *[self._bundle] * has_bundle, self._offline]
         self._message.object = html("placeholder", state.problem, state.problem and state.problem[0] is MissingData)

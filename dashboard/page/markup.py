@@ -1,6 +1,7 @@
 """The page's prose, as HTML for Panel's panes. Jinja escapes every value, so the user's text stays text."""
 
 import functools
+import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +20,7 @@ from core.study import Study
 from dashboard.page.links import as_query
 from dashboard.plots.figure import Figure
 from dashboard.text import column_text, value_text
+from dashboard.views import View
 
 MAX_TABLE_ROWS = 300
 _COLUMNS = {"full": 6, "wide": 4, "half": 3, "narrow": 2}
@@ -38,6 +40,17 @@ def column_spans(figures: Sequence[Figure]) -> list[int]:
         spans.append(wanted)
         left -= wanted
     return [*spans[:-1], *(span + left for span in spans[-1:])]
+
+
+def views_css(views: Sequence[View]) -> str:
+    """Gives each button in the row of views its question, and the first of each group its heading."""
+    rules = []
+    for at, view in enumerate(views):
+        rule = f"--question: {json.dumps(view.question, ensure_ascii=False)};"
+        if not at or view.group != views[at - 1].group:
+            rule += f"--group: {json.dumps(view.group)}; --gap: {12 * bool(at)}px; --edge: {1 * bool(at)}px;"
+        rules.append(f".bk-btn:nth-child({at + 1}) {{ {rule} }}")
+    return "".join(rules)
 
 
 def table_text(figure: Figure) -> pd.DataFrame:

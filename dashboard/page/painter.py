@@ -1,19 +1,28 @@
 """When the page changes: once for any number of reasons, under the document's lock, and in one message."""
 
 import logging
+import time
 from collections.abc import Callable
+from typing import ClassVar
 
 import panel as pn
+
+# What nobody is looking at waits this long after any visitor's request, and this long after other such work.
+QUIET_SECONDS, PAUSE_SECONDS = 0.25, 0.06
 
 
 class Painter:
     """`paint` brings the components up to date. Outside a server, as in a notebook, it is called at once."""
+
+    _quiet_from: ClassVar[float] = 0.0  # for all visitors, since they share the event loop
 
     def __init__(self, paint: Callable[[], None]) -> None:
         document = pn.state.curdoc
         self.document = document if document and document.session_context else None
         self.is_due = False
         self.is_held = False  # while held, painting stays due
+        self.is_waiting = False  # for a quiet moment
+        self.has_time = not self.document  # whether this paint may also do what is off the screen
         self._paint: Callable[[], None] | None = paint
 
     def request(self) -> None:
@@ -22,6 +31,23 @@ class Painter:
         self.is_due = True
         if not self.is_held:
             self._schedule()
+
+    def touch(self, change: Callable[[], None]) -> None:
+        """Make one small change, such as to a progress bar. A whole paint has Bokeh search every model on the page."""
+        if not self.document:
+            change()
+        elif not self.is_due and not self.is_held:
+            self.document.add_next_tick_callback(change)
+
+    def request_when_quiet(self) -> None:
+        if self.document and not self.is_waiting and not self.is_held:
+            self.is_waiting = True
+            seconds = max(PAUSE_SECONDS, Painter._quiet_from - time.monotonic())
+            self.document.add_timeout_callback(self._run_if_quiet, round(1000 * seconds))
+
+    @staticmethod
+    def keep_free(seconds: float = QUIET_SECONDS) -> None:
+        Painter._quiet_from = max(Painter._quiet_from, time.monotonic() + seconds)
 
     def release(self) -> None:
         was_held, self.is_held = self.is_held, False
@@ -34,20 +60,26 @@ class Painter:
     def _schedule(self) -> None:
         if self.document:
             self.document.add_next_tick_callback(self._run)
-        else:
-            self._run()
+        elif self._paint:
+            self.is_due = False
+            self._paint()
 
-    def _run(self) -> None:
+    def _run_if_quiet(self) -> None:
+        self.is_waiting = False
+        if time.monotonic() < Painter._quiet_from:
+            self.request_when_quiet()
+        elif not self.is_due:
+            self._run(has_time=True)
+
+    def _run(self, has_time: bool = False) -> None:
         if not self._paint:
             return
-        self.is_due = False
+        self.is_due, self.has_time, before = False, has_time, Painter._quiet_from
         try:
-            if self.document:
-                with pn.io.hold(self.document, freeze=True):
-                    self._paint()
-            else:
+            with pn.io.hold(self.document, freeze=True):
                 self._paint()
         except Exception:
-            if not self.document:
-                raise
             logging.getLogger(__name__).exception("The page could not be drawn")
+        self.has_time = False
+        if has_time or Painter._quiet_from != before:  # a wait counts from the end of the paint
+            self.keep_free(PAUSE_SECONDS if has_time else QUIET_SECONDS)

@@ -39,7 +39,7 @@ async def in_thread(function: Callable[..., Any], *arguments: Any) -> Any:
 @dataclass
 class _Task:
     work: Work
-    land: Publish
+    on_result: Publish
     job: Job
     provisional: Any = None
     progress: tuple[str, float | None] = ("Computing", None)
@@ -51,11 +51,13 @@ class _Task:
 
 
 class Runner:
-    """`land`, `fail` and `changed` are all called on the event loop."""
+    """The callbacks are all called on the event loop. `progressed` stands in for `changed` if only `progress` has."""
 
-    def __init__(self, changed: Callable[[], None], fail: Callable[[str], None]) -> None:
+    def __init__(
+        self, changed: Callable[[], None], fail: Callable[[str], None], progressed: Callable[[], None] = lambda: None
+    ) -> None:
         self.progress: tuple[str, float | None] | None = None
-        self._changed, self._fail = changed, fail
+        self._changed, self._fail, self._progressed = changed, fail, progressed
         self._next: _Task | None = None
         self._current: _Task | None = None
         self._driver: asyncio.Task[None] | None = None
@@ -64,14 +66,14 @@ class Runner:
     def busy(self) -> bool:
         return bool(self._next or self._current)
 
-    def submit(self, work: Work, land: Publish) -> None:
-        self._next = _Task(work, land, QueuedJob())
+    def submit(self, work: Work, on_result: Publish) -> None:
+        self._next = _Task(work, on_result, QueuedJob())
         if self._driver is None:
             self._driver = asyncio.get_running_loop().create_task(self._drive())
 
-    def run_now(self, work: Work, land: Publish) -> None:
+    def run_now(self, work: Work, on_result: Publish) -> None:
         """For a script or a notebook cell, which wants the result before it goes on."""
-        land(work(lambda _: None))
+        on_result(work(lambda _: None))
         self._changed()
 
     def cancel(self) -> None:
@@ -94,7 +96,7 @@ class Runner:
                 future.add_done_callback(lambda done: done.cancelled() or done.exception())
                 abandoned.add(future)
             else:
-                self._land(task, future)
+                self._finish(task, future)
             self._changed()
         self._driver = None
 
@@ -106,15 +108,16 @@ class Runner:
             if task.job.cancelled.is_set():
                 return
             provisional, task.provisional = task.provisional, None
+            before, self.progress = self.progress, task.progress if overdue else None
             if provisional is not None:
-                task.land(provisional)
-            if provisional is not None or (overdue and task.progress != self.progress):
-                self.progress = task.progress
+                task.on_result(provisional)
                 self._changed()
+            elif self.progress != before:
+                self._progressed()
 
-    def _land(self, task: _Task, future: "asyncio.Future[Any]") -> None:
+    def _finish(self, task: _Task, future: "asyncio.Future[Any]") -> None:
         try:
-            task.land(future.result())
+            task.on_result(future.result())
         except Cancelled:
             pass
         except ClimLensError as error:

@@ -11,10 +11,12 @@ from dashboard.page.downloads import DATA_FORMS, IMAGE_FORMS, figure_file
 from dashboard.page.drawing import Drawing
 from dashboard.page.markup import STYLES, column_spans, html, table_css, table_text
 from dashboard.plots.figure import Figure
-from dashboard.plots.live import LivePlot, for_phone, is_thinned, time_leaders
+from dashboard.plots.live import LivePlot, PlotStyle, is_thinned, time_leaders
 
 if TYPE_CHECKING:
     from dashboard.page.explorer import Explorer
+
+PLOTS_AT_ONCE = 2  # of those off the screen, so that a request that comes meanwhile does not wait long
 
 
 class Card:
@@ -24,6 +26,7 @@ class Card:
         self.explorer, self.number = explorer, number
         self.drawing: Drawing
         self.figure: Figure
+        self.style: PlotStyle
         self.plot = LivePlot(self._clicked)
         self._title, self._caption = prose("title"), prose("figcaption")
         self._table: pn.pane.DataFrame | None = None
@@ -39,7 +42,7 @@ class Card:
         study, drawing = self.explorer.state.study, self.drawing
         if drawing.run.provisional:
             raise ClimLensError("This result is still provisional. Download it once it is complete.")
-        content = await figure_file(study, drawing, drawing.sheet.figures[self.number], form)
+        content = await figure_file(study, drawing, self.figure, form)
         return f"climlens-{study.name}-{drawing.run.view.name}-{self.number + 1}{form}", content
 
     def _downloads(self) -> list[Any]:
@@ -50,12 +53,13 @@ class Card:
             self._buttons[form].disabled = self.drawing.run.provisional
         return [self._buttons[form] for form in forms]
 
-    def suits(self, figure: Figure, plot_look: dict[str, Any]) -> bool:
-        return self.figure.is_table if figure.is_table else self.plot.suits(figure, **plot_look)
+    def suits(self, figure: Figure, style: PlotStyle) -> bool:
+        return self.figure.is_table if figure.is_table else self.plot.suits(figure, style)
 
-    def paint(self, drawing: Drawing, figure: Figure, span: int, plot_look: dict[str, Any]) -> None:
+    def paint(self, drawing: Drawing, span: int, style: PlotStyle) -> None:
+        figure = drawing.sheet.figures[self.number]
         is_new = figure is not getattr(self, "figure", None)
-        self.drawing, self.figure = drawing, figure
+        self.drawing, self.figure, self.style = drawing, figure, style
         self._title.object = html("title", figure.title)
         self._caption.object = html("figcaption", figure, any(map(is_thinned, figure.elements)))
         self.panel.styles = {"--columns": str(span), "--tall": "min(44vh, 520px)" if self.number < 2 else "0px"}
@@ -67,40 +71,54 @@ class Card:
                 self._table.param.update(object=table_text(figure), stylesheets=[STYLES["table"], table_css(figure)])
             body: Any = self._table
         else:
-            self.plot.show(figure, **plot_look)
+            self.plot.show(figure, style)
             body = self.plot.pane
         fill(self.panel, [self._title, body, self._caption, *self._fold.show(self._downloads)])
 
 
 class SheetView:
+    """Plots are the costly part of a page, so those on the screen come first. The others wait for a quiet moment."""
+
     def __init__(self, explorer: "Explorer") -> None:
         self.explorer = explorer
-        self.is_complete = True  # false while plots below the first row are still to be built
-        self._cards: list[Card] = []
+        self.is_complete = True  # false while figures off the screen are behind
+        self.on_screen: set[int] = set()  # as the browser last said
+        self._view = ""
+        self._cards: dict[int, Card] = {}
+        self._placeholders: dict[int, pn.pane.HTML] = {}
         self._summary, self._notes, self._figures = prose("numbers"), prose("notes"), box("figures")
         self.panel = box("sheet", self._summary, self._figures, self._notes)
 
-    def paint(self, drawing: Drawing, outdated: bool, in_stages: bool) -> None:
-        """Building a plot takes a tenth of a second. `in_stages` sends the first row before it builds the others."""
+    def paint(self, drawing: Drawing, outdated: bool) -> None:
         explorer, figures = self.explorer, drawing.sheet.figures
         spans, leaders = column_spans(figures), time_leaders(figures)
-        figures = list(map(for_phone, figures)) if explorer.on_phone else figures
         self._summary.object, self._notes.object = html("summary", drawing), html("notes", drawing.notes)
         self.panel.styles = {"--faded": "0.55" if outdated else "1"}
-        is_new_view = not self._cards or self._cards[0].drawing.run.view is not drawing.run.view
-        self.is_complete, cards, has_built = True, list[Card](), False
+        if (view := f"{id(self)} {drawing.run.view.name}") != self._view:
+            self._view, self._cards, self._placeholders = view, {}, {}
+        first_row = {at for at in range(len(figures)) if sum(spans[:at]) < 6}
+        seen = self.on_screen if self.on_screen and self._cards else self.on_screen | first_row
+        wanted = seen | {leader for at, leader in enumerate(leaders) if at in seen}
+        self.is_complete, panels, built = True, list[Any](), 0
         for at, figure in enumerate(figures):
-            view = f"{id(self)} {drawing.run.view.name}"
             link = f"{view} {leaders[at]}" if leaders.count(leaders[at]) > 1 else ""
-            plot_look = {"view": view, "dark": explorer.dark, "link": link, "leads": leaders[at] == at}
-            if at < len(self._cards) and self._cards[at].suits(figure, plot_look):
-                cards.append(self._cards[at])
-            elif in_stages and has_built and sum(spans[:at]) >= 6 and is_new_view:
+            style = PlotStyle(explorer.dark, explorer.on_phone, link, leaders[at] == at)
+            card = self._cards.get(at)
+            has_time = explorer.painter.has_time and (built < PLOTS_AT_ONCE or not explorer.painter.document)
+            if at in wanted or has_time or (card and card.drawing is drawing and card.style == style):
+                # A new card, since each change to a layout on the page costs the browser a tenth of a second.
+                if not (card and card.suits(figure, style)):
+                    card, built = Card(explorer, at), built + 1
+                self._cards[at] = card
+                card.paint(drawing, spans[at], style)
+            else:
                 self.is_complete = False
-                break
-            else:  # a new card, since each change to a layout on the page costs the browser a tenth of a second
-                cards.append(Card(explorer, at))
-                has_built = True
-            cards[-1].paint(drawing, figure, spans[at], plot_look)
-        self._cards = cards
-        fill(self._figures, [card.panel for card in cards])
+            panels.append(card.panel if card else self._placeholder(at, figure, spans[at]))
+        self._cards = {at: card for at, card in self._cards.items() if at < len(figures)}
+        fill(self._figures, panels)
+
+    def _placeholder(self, at: int, figure: Figure, span: int) -> pn.pane.HTML:
+        if at not in self._placeholders:
+            self._placeholders[at] = prose("card figure waiting", html("title", figure.title))
+            self._placeholders[at].styles = {"--columns": str(span), "min-height": f"{figure.height + 80}px"}
+        return self._placeholders[at]

@@ -53,7 +53,7 @@ class Visit:
         self.painter = Painter(self.paint)
         self.painter.is_held = bool(self.painter.document)  # Panel drops changes made while the browser starts
         self.status = Status(self.painter.request, self._stop_scoring)  # of the pages that are not studies
-        self.scorer = Runner(self.painter.request, self.status.notify)
+        self.scorer = Runner(self.painter.request, self.status.notify, self.painter.request)
         self.rows: list[dict[str, str | None]] = []
         self._pins: list[Runner] = []
         self._offer: list[Any] = []
@@ -68,6 +68,7 @@ class Visit:
         self.tabs.param.watch(lambda event: self.go_to(list(TITLES)[event.new]), "active")
         self.browser = Browser(width=0, height=0, margin=0)
         self.browser.param.watch(lambda event: self._hear(event.new), "news")
+        self.browser.param.watch(self._scrolled, "seen")
 
     def explorer(self, name: str) -> Explorer:
         if name not in self.explorers:
@@ -170,6 +171,10 @@ class Visit:
             self.follow(news["follow"])
         self.painter.request()
 
+    def _scrolled(self, _: object) -> None:
+        if self.tab in self.explorers and not self.explorers[self.tab].sheet.is_complete:
+            self.painter.request()
+
     def _memory(self) -> str:
         """What a reload should bring back, beside the address."""
         used = {name: self.states[name] for name in self.states if self.states[name].data_was_chosen}
@@ -200,7 +205,7 @@ class Visit:
             )
 
     def beat(self) -> None:
-        """Panel can leave a batch of changes unsent if the socket was busy. Any later change sends it."""
+        """Panel leaves a message unsent if it is queued just as an earlier one finishes. Any later change sends it."""
         if self.is_connected and self.states:
             self.browser.beat += 1
 
@@ -212,10 +217,11 @@ class Visit:
 
     def paint(self) -> None:
         self.tabs.active = list(TITLES).index(self.tab)
-        runners = [self.scorer, *self._pins]
+        runners, is_complete = [self.scorer, *self._pins], True
         if self.tab in TABS:
             explorer, place = self.explorer(self.tab), dict[str, Any]()
             explorer.dark, explorer.on_phone, explorer.sidebar.offer = self.dark, self.on_phone, self._offer
+            explorer.sheet.on_screen = {at for at in self.browser.seen if isinstance(at, int)}
             if (lesson := self.lesson) and lesson.explorer is explorer:
                 lesson.paint()
                 explorer.banner = [lesson.panel]
@@ -226,6 +232,7 @@ class Visit:
             status = explorer.status
             link = write_link(explorer.state, **place)
             runners.append(explorer.runner)
+            is_complete = explorer.sheet.is_complete
         else:
             text = self._text[self.tab]
             if self.tab == SCORECARD:
@@ -245,7 +252,7 @@ class Visit:
         self.browser.painted = {
             "query": link,
             "memory": self._memory(),
-            "busy": busy,
+            "state": "busy" if busy else "idle" if is_complete else "catching up",
             "focus": self._focus,
             "paints": paints,
         }
@@ -281,7 +288,6 @@ def serve_visit() -> None:
     # The work starts while the browser loads. With several processes it waits, as the websocket may reach another.
     if task_id() is None:
         visit.follow(query)
-        visit.paint()
     else:
         visit.first_query = query
     page.server_doc(document, title="ClimLens", location=False)

@@ -63,11 +63,14 @@ def apply_theme(plot: Any, overlay: hv.Overlay, dark: bool = False) -> None:
         if dark and plot.xaxis is None and any(isinstance(element, hv.Image) for element, _ in drawn):
             for legend in figure.legend:  # its keys are dark marks, made to lie on a map's colours
                 legend.stylesheets = [_LEGEND, f".bk-glyph {{ background: {NO_VALUE} }}"]
-        _hover_over_series(figure, drawn)
         for element, renderer in drawn:  # nothing is ever selected, and each spare glyph slows every repaint
             renderer.update(selection_glyph=None, nonselection_glyph=None, hover_glyph=None)
             renderer.muted_glyph = renderer.muted_glyph if element.label else None
     _set_borders(figure, is_map=plot.xaxis is None)
+    for element, renderer in drawn:
+        if (renderer.name or "") != element.label:  # another series, which the visitor has not hidden
+            renderer.update(name=element.label, muted=False)
+    _hover_over_series(figure, drawn)
     _hover_over_marks(figure, drawn)
     blank = {renderer for element, renderer in drawn if element.label and is_blank(element)}
     for item in (item for legend in figure.legend for item in legend.items):
@@ -175,17 +178,16 @@ def _hover_over_series(figure: Any, drawn: list[tuple[hv.Element, Any]]) -> None
         if isinstance(element, hv.Curve) and element.label and len(element) > 2:
             steps = np.diff(element["x"])
             if (steps > 0).all() or (steps < 0).all():
-                renderer.name = element.label
                 series.append((int(np.isfinite(element["y"]).sum()), renderer))
-    if series and figure.xaxis[0].visible:
+    tool = next((tool for tool in figure.tools if getattr(tool, "mode", "") == "vline"), None)
+    if series and not tool and figure.xaxis[0].visible:
+        text = models.CustomJSHover(code=_ALL_SERIES)
+        tool = models.HoverTool(tooltips=_SERIES_TOOLTIP, formatters={"$index": text}, mode="vline", limit=1)
+        figure.add_tools(tool)
+    if tool:
         renderers = [renderer for _, renderer in series]
-        text = models.CustomJSHover(args={"series": renderers, "heading": figure.xaxis[0].axis_label}, code=_ALL_SERIES)
-        longest = max(series, key=lambda item: item[0])[1]
-        figure.add_tools(
-            models.HoverTool(
-                tooltips=_SERIES_TOOLTIP, formatters={"$index": text}, renderers=[longest], mode="vline", limit=1
-            )
-        )
+        tool.formatters["$index"].args = {"series": renderers, "heading": figure.xaxis[0].axis_label}
+        tool.renderers = [max(series, key=lambda item: item[0])[1]] if series else []
 
 
 def _hover_over_marks(figure: Any, drawn: list[tuple[hv.Element, Any]]) -> None:

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakMethod, WeakValueDictionary
 
 import holoviews as hv
@@ -21,6 +21,15 @@ MOST_POINTS = 8000  # of one element on screen; past it, crowded places are thin
 PHONE_NAME_LENGTH = 17
 
 _time_ranges: WeakValueDictionary[tuple[str, str], Any] = WeakValueDictionary()
+
+
+class PlotStyle(NamedTuple):
+    """What a plot takes from the page around it. Plots with one `link` share an x axis, set by the one that `leads`."""
+
+    dark: bool = False
+    on_phone: bool = False
+    link: str = ""
+    leads: bool = True
 
 
 def is_thinned(element: hv.Element) -> bool:
@@ -40,9 +49,9 @@ def thinned(points: hv.Points) -> hv.Points:
     return with_data(points, {name: column[known] for name, column in points.data.items()})
 
 
-def for_phone(figure: Figure) -> Figure:
+def _for_phone(figure: Figure) -> Figure:
     """Narrow, with long names on two lines."""
-    if figure.is_table or not (figure.x.ticks or figure.y.ticks):
+    if not (figure.x.ticks or figure.y.ticks):
         return figure
     names = {
         at: textwrap.fill(name, max(PHONE_NAME_LENGTH, len(name) // 2 + 5), max_lines=2, placeholder="…")
@@ -65,12 +74,12 @@ def time_leaders(figures: Sequence[Figure]) -> list[int]:
     return [next(leader for leader in timed if holds(leader, at)) if at in timed else at for at in range(len(figures))]
 
 
-def _hold_limits(plot: Any, overlay: hv.Overlay, link: str, leads: bool) -> None:
+def _hold_limits(plot: Any, overlay: hv.Overlay, style: PlotStyle) -> None:
     """Move an axis only when its data no longer suits it, so that a change is visible and a zoom lasts."""
-    figure, frame = plot.state, overlay.values()[0]
+    figure, frame, link = plot.state, overlay.values()[0], style.link
     if link:
         figure.x_range = _time_ranges.setdefault((plot.root.id, link), figure.x_range)
-    for side in "xy" if leads else "y":
+    for side in "xy" if style.leads else "y":
         ends, held = tuple(map(float, frame[side][::2])), plot.handles.get(f"held_{side}")
         if held and not np.isfinite(np.array(getattr(plot, f"{side}lim"), float)).any() and (side == "y" or not link):
             start, end = (np.array(ends) - held[0]) / (held[1] - held[0])
@@ -96,19 +105,36 @@ def _take_clicks(plot: Any, overlay: hv.Overlay, on_click: WeakMethod[Callable[[
         figure.on_event(Tap, tapped)
 
 
-def _layers(figure: Figure) -> list[Any]:
-    """What HoloViews cannot change in a plot that it has built."""
-    axes = [(axis.ticks, axis.log, axis.visible) for axis in (figure.x, figure.y)]
-    elements = [
-        (
-            type(element),
-            element.label,
-            "value" in element.data or element.id,
-            [(d.name, d.value_format) for d in element.vdims],
-        )
-        for element in figure.elements
-    ]
-    return [axes, figure.x.label, figure.height, figure.aspect, bool(figure.on_click), elements]
+def _frame_key(figure: Figure) -> list[Any]:
+    """What HoloViews cannot change in the frame of a plot that it has built."""
+    axes = [(len(axis.ticks or ()), axis.log, axis.visible) for axis in (figure.x, figure.y)]
+    return [axes, figure.x.label, figure.x.ticks, figure.height, figure.aspect, bool(figure.on_click)]
+
+
+def _kind(element: hv.Element) -> list[Any]:
+    """What it cannot change in a layer. Data, style and label are not among it."""
+    tools = hv.Store.lookup_options("bokeh", element, "plot").kwargs.get("tools")
+    return [type(element), tools, [(dimension.name, dimension.value_format) for dimension in element.vdims]]
+
+
+def _refill(shown: Sequence[hv.Element], new: Sequence[hv.Element]) -> list[hv.Element] | None:
+    """The new elements in the places of those shown, with blanks in any places left over. None if they do not fit."""
+
+    def legend_entries(elements: Sequence[hv.Element]) -> list[int]:
+        labels = ["", *(element.label for element in elements)]
+        return list(map(labels.index, labels))
+
+    if list(map(_kind, shown)) == list(map(_kind, new)) and legend_entries(shown) == legend_entries(new):
+        return list(new)
+    waiting, placed = list(new), []
+    for old in shown:
+        if waiting and (old.label, _kind(old)) == (waiting[0].label, _kind(waiting[0])):
+            placed.append(waiting.pop(0))
+        elif "value" in old.vdims:  # its colour bar would stay
+            return None
+        else:
+            placed.append(with_data(old, {name: column[:0] for name, column in old.data.items()}))
+    return None if waiting else placed
 
 
 def size_css(figure: Figure) -> str:
@@ -135,49 +161,63 @@ class LivePlot:
         self.pane: pn.pane.HoloViews | None = None
         self._on_click = on_click
         self._key: Any = None
+        self._figure: Figure | None = None
         self._shown: list[hv.Element] = []
-        self._frame: Any = None
+        self._axes: Any = None
 
-    def suits(self, figure: Figure, **look: Any) -> bool:
-        return self._key == [_layers(figure), look]
+    def suits(self, figure: Figure, style: PlotStyle) -> bool:
+        if self._key != [_frame_key(figure), style]:
+            return False
+        return figure is self._figure or _refill(self._shown[1:], figure.elements) is not None
 
-    def show(self, figure: Figure, *, view: str, dark: bool, link: str, leads: bool) -> None:
-        """Figures with one `link` share their x axis, which the one that `leads` sets."""
-        key = [_layers(figure), {"view": view, "dark": dark, "link": link, "leads": leads}]
-        elements = [thinned(element) if is_thinned(element) else element for element in figure.plot.values()]
-        frame = (figure.x, figure.y, figure.ends("x"), figure.ends("y"))
-        if key != self._key:
-            self._key, self._shown, self._frame = key, elements, frame
-            hooks: list[Any] = [partial(apply_theme, dark=dark), partial(_hold_limits, link=link, leads=leads)]
-            # Weakly, since HoloViews keeps hooks in a global store, from which they would keep the visitor alive.
-            hooks += [partial(_take_clicks, on_click=WeakMethod(self._on_click))] if figure.on_click else []
-            self._options = hv.Overlay([]).opts(
-                backend="bokeh",
-                hooks=hooks,
-                responsive=True,
-                height=figure.height,
-                show_title=False,
-                normalize=False,
-                **OVERLAY_OPTIONS,
-            )
-            self._pipe = hv.streams.Pipe(data=hv.Overlay(elements, id=self._options.id))
-            live = hv.DynamicMap(_identity, streams=[self._pipe], cache_size=1)
-            self.pane = pn.pane.HoloViews(
-                live,
-                backend="bokeh",
-                linked_axes=False,
-                sizing_mode="stretch_width",
-                margin=0,
-                stylesheets=[size_css(figure)],
-                css_classes=["plot"],
-            )
+    def show(self, figure: Figure, style: PlotStyle) -> None:
+        suits = self.suits(figure, style)
+        if suits and figure is self._figure:
+            return
+        self._figure, self._key = figure, [_frame_key(figure), style]
+        figure = _for_phone(figure) if style.on_phone else figure
+        frame, *elements = (thinned(element) if is_thinned(element) else element for element in figure.plot.values())
+        axes, self._axes = self._axes, (figure.x, figure.y, figure.ends("x"), figure.ends("y"))
+        if not suits:
+            self._shown = [frame, *elements]
+            self._build(figure, style)
             return
         # HoloViews does not send the data of an element that it has already drawn, such as a coastline.
-        kept = [old if _unchanged(old, new) else new for old, new in zip(self._shown[1:], elements[1:], strict=True)]
-        if frame != self._frame or any(new is not old for new, old in zip(kept, self._shown[1:], strict=True)):
-            self._shown, self._frame = [elements[0], *kept], frame
-            self._pipe.send(hv.Overlay(self._shown, id=self._options.id))
+        pairs = list(zip(self._shown[1:], _refill(self._shown[1:], elements) or (), strict=True))
+        same = [_unchanged(old, new) for old, new in pairs]
+        if axes != self._axes or not all(same):
+            self._shown = [frame, *(old if keep else new for (old, new), keep in zip(pairs, same, strict=True))]
+            self._pipe.send(self._overlay())
+
+    def _build(self, figure: Figure, style: PlotStyle) -> None:
+        hooks: list[Any] = [partial(apply_theme, dark=style.dark), partial(_hold_limits, style=style)]
+        # Weakly, since HoloViews keeps hooks in a global store, from which they would keep the visitor alive.
+        hooks += [partial(_take_clicks, on_click=WeakMethod(self._on_click))] if figure.on_click else []
+        self._options = hv.Overlay([]).opts(
+            backend="bokeh",
+            hooks=hooks,
+            responsive=True,
+            height=figure.height,
+            show_title=False,
+            normalize=False,
+            **OVERLAY_OPTIONS,
+        )
+        self._pipe = hv.streams.Pipe(data=self._overlay())
+        self.pane = pn.pane.HoloViews(
+            hv.DynamicMap(_identity, streams=[self._pipe], cache_size=1),
+            backend="bokeh",
+            linked_axes=False,
+            sizing_mode="stretch_width",
+            margin=0,
+            stylesheets=[size_css(figure)],
+            css_classes=["plot"],
+        )
+
+    def _overlay(self) -> hv.Overlay:
+        """HoloViews matches one frame's elements to the next's by their paths, which would be their labels."""
+        items = [(("Layer", f"L{at}"), element) for at, element in enumerate(self._shown)]
+        return hv.Overlay(items, id=self._options.id)
 
 
 def _unchanged(old: hv.Element, new: hv.Element) -> bool:
-    return old.id == new.id and old.vdims == new.vdims and same_data(old, new)
+    return (old.id, old.label, old.vdims) == (new.id, new.label, new.vdims) and same_data(old, new)

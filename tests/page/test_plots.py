@@ -19,7 +19,7 @@ from core.files import File, Files
 from dashboard import explore, figures, plots
 from dashboard.cli import main
 from dashboard.plots.figure import Axis
-from dashboard.plots.live import MOST_POINTS, LivePlot, thinned, time_leaders
+from dashboard.plots.live import MOST_POINTS, LivePlot, PlotStyle, thinned, time_leaders
 
 
 def series(x, y, label="Year"):
@@ -43,16 +43,16 @@ def test_time_axes_are_linked_only_over_much_the_same_years():
 
 
 def test_a_scale_holds_still_while_the_data_suits_it_and_repaints_leave_no_options_behind():
-    live, look = LivePlot(print), {"view": "a", "dark": False, "link": "", "leads": True}
-    live.show(series([0, 1, 2], [0, 1, 0]), **look)
+    live, style = LivePlot(print), PlotStyle()
+    live.show(series([0, 1, 2], [0, 1, 0]), style)
     pane = live.pane
     limits = pane.get_root(Document()).select_one({"type": Plot}).y_range
     before = len(hv.Store.custom_options(backend="bokeh"))
     for top, end in ((0.8, 1.05), (3, 3.15), (0.2, 0.21)):
-        live.show(series([0, 1, 2], [0, top, 0]), **look)
+        live.show(series([0, 1, 2], [0, top, 0]), style)
         assert live.pane is pane and limits.end == pytest.approx(end)
     for top in range(200):
-        live.show(series([0, 1, 2], [0, top, 0]), **look)
+        live.show(series([0, 1, 2], [0, top, 0]), style)
     gc.collect()
     assert len(hv.Store.custom_options(backend="bokeh")) < before + 10
 

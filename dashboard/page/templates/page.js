@@ -11,7 +11,7 @@ window.ClimLens = (() => {
   setTheme(localStorage.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light"))
 
   const tell = (news = {}) => {
-    send?.({dark: root.dataset.theme == "dark", phone: phone.matches, count: count++, ...news})
+    send?.("news", {dark: root.dataset.theme == "dark", phone: phone.matches, count: count++, ...news})
   }
   const everywhere = function* (parent) {
     for (const element of parent.querySelectorAll("*")) {
@@ -20,6 +20,17 @@ window.ClimLens = (() => {
     }
   }
   const place = (query) => ["tab", "view", "lesson", "step"].map((name) => new URLSearchParams(query).get(name)).join()
+
+  // The server paints the figures on the screen first. A card counts once more than its title and legend show.
+  let grid = null, told = ""
+  const tellWhatIsSeen = () => {
+    if (!grid?.checkVisibility()) return
+    const boxes = [...grid.shadowRoot.querySelectorAll(".figure")].map((card) => card.getBoundingClientRect())
+    const seen = boxes.flatMap(({top, bottom}, at) => top < innerHeight - 120 && bottom > 120 ? [at] : [])
+    if (told != (told = seen.join())) send("seen", seen)
+  }
+  addEventListener("scroll", tellWhatIsSeen)
+  addEventListener("resize", tellWhatIsSeen)
 
   // Bokeh's tabs, sliders and toggles, and its plots, tell a screen reader neither their names nor their states.
   const describe = () => {
@@ -33,9 +44,11 @@ window.ClimLens = (() => {
       else if (element.matches("[type=checkbox]") && !element.closest("label")) set({"aria-label": element.nextSibling?.textContent})
       else if (has("bk-btn") && host.matches(".views")) set({"aria-pressed": has("bk-active")})
       else if (has("bk-btn") && host.matches(".fold, .menu, .downloads")) set({"aria-expanded": has("bk-active")})
+      else if (has("figures") && element.checkVisibility()) grid = element
       else if (has("plot")) set({role: "figure", "aria-label": element.previousElementSibling?.shadowRoot?.textContent.split("}").at(-1).trim()})
       else if (element.matches("button") && host?.matches(".player")) set({"aria-label": element.className || "Player"})
     }
+    tellWhatIsSeen()
   }
 
   addEventListener("popstate", () => { isFollowing = true; tell({follow: location.search}) })
@@ -82,13 +95,13 @@ window.ClimLens = (() => {
       tell({is_new: !localStorage.known, memory: returning ? sessionStorage.memory ?? "" : ""})
       localStorage.known = true
     },
-    painted({query: link, memory, busy, paints, focus}) {
+    painted({query: link, memory, state, paints, focus}) {
       // Back undoes a move to another tab, view or step, and not each move of a slider.
       const moves = !isFollowing && place(link) != place(location.search)
       if (link != location.search) history[moves ? "pushState" : "replaceState"](null, "", link)
       isFollowing = false
       sessionStorage.memory = memory
-      Object.assign(root.dataset, {state: busy ? "busy" : "idle", paints})
+      Object.assign(root.dataset, {state, paints})
       clearTimeout(describing)
       describing = setTimeout(describe, 400)
       if (focus) setTimeout(() => [...everywhere(document)].find((one) => one.classList.contains(focus))?.shadowRoot.querySelector("button")?.focus(), 300)
