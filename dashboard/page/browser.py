@@ -17,6 +17,6 @@ class Browser(ReactiveHTML):
 
     _template = '<span id="nothing"></span>'
     _scripts: ClassVar = {
-        "render": "ClimLens.connect((name, value) => { data[name] = value })",
+        "render": "ClimLens.connect((news) => { data.news = news }, (seen) => { data.seen = seen })",
         "painted": "ClimLens.painted(data.painted)",
     }

@@ -109,8 +109,6 @@ class Sidebar:
             if name not in leading and (group != OWN_DATA_GROUP or settings.data == "yours"):
                 groups.setdefault(group, []).append(name)
         children = [*map(self._fields.show, leading), self._reset]
-        if "data" in leading and "cmip6" in (settings.control("data").choices or ()):
-            children[1:1] = self._fold("CMIP6 runs on disk").show(self._runs_on_disk)
         if state.fell_back:
             self._reason.object = html("fell_back", state.fell_back)
             children.insert(1, self._reason)
@@ -118,5 +116,7 @@ class Sidebar:
             children += self._fold("Named experiments").show(self._preset_choice)
         for group, names in groups.items():
             children += self._fold(group).show(lambda names=names: list(map(self._fields.show, names)))  # type: ignore[misc]
+        if "data" in leading and "cmip6" in (settings.control("data").choices or ()):
+            children += self._fold("CMIP6 runs on disk").show(self._runs_on_disk)
         fill(self.panel, [self._menu, *self.offer, *children, self._save, *self._load.show(lambda: [self._dropper])])
         self.panel.css_classes = ["box", "sidebar", *["open"] * self._menu.value]

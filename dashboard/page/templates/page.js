@@ -2,7 +2,7 @@
 window.ClimLens = (() => {
   const root = document.documentElement
   const phone = matchMedia("(max-width: 900px)")
-  let send = null, count = 0, isFollowing = true
+  let send = null, sendSeen = null, count = 0, isFollowing = true
 
   const setTheme = (theme) => {
     root.dataset.theme = theme
@@ -11,7 +11,7 @@ window.ClimLens = (() => {
   setTheme(localStorage.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light"))
 
   const tell = (news = {}) => {
-    send?.("news", {dark: root.dataset.theme == "dark", phone: phone.matches, count: count++, ...news})
+    send?.({dark: root.dataset.theme == "dark", phone: phone.matches, count: count++, ...news})
   }
   const everywhere = function* (parent) {
     for (const element of parent.querySelectorAll("*")) {
@@ -27,7 +27,7 @@ window.ClimLens = (() => {
     if (!grid?.checkVisibility()) return
     const boxes = [...grid.shadowRoot.querySelectorAll(".figure")].map((card) => card.getBoundingClientRect())
     const seen = boxes.flatMap(({top, bottom}, at) => top < innerHeight - 120 && bottom > 120 ? [at] : [])
-    if (told != (told = seen.join())) send("seen", seen)
+    if (told != (told = seen.join())) sendSeen(seen)
   }
   addEventListener("scroll", tellWhatIsSeen)
   addEventListener("resize", tellWhatIsSeen)
@@ -83,8 +83,8 @@ window.ClimLens = (() => {
       setTheme(localStorage.theme = root.dataset.theme == "dark" ? "light" : "dark")
       tell()
     },
-    connect(sender) {
-      send = sender
+    connect(...senders) {
+      [send, sendSeen] = senders
       clearTimeout(giveUp)
       document.getElementById("connecting").hidden = true
       document.getElementById("lost").hidden = true
