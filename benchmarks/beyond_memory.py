@@ -1,4 +1,4 @@
-"""Two studies on more than 8 GB of monthly files, under a 2 GB cap.
+"""Two studies on more than 8 GB of monthly files, under a 2 GB cap; and annual means against xarray with flox.
 
 Needs Linux, which enforces the cap, and 9 GB free in the temporary folder.
 """
@@ -9,16 +9,20 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import netCDF4
 import numpy as np
+import xarray as xr
 
-from benchmarks.timing import Row, Timing
+from benchmarks.timing import Row, Timing, timed
+from core.data.fields import read_runs
+from core.files import File
 
 CAP_BYTES = 2 * 10**9
 YEARS_A_FILE = 50
+TINY_LATITUDES = 18
 SCENARIOS = {"historical": (1850, 2014, 0.0), "ssp126": (2015, 2100, 0.01), "ssp585": (2015, 2100, 0.05)}  # K a year
 READ_BYTES = """
 import pathlib, sys
@@ -74,24 +78,64 @@ def capped(command: list[str]) -> tuple[Timing, float]:
     return Timing(time.perf_counter() - start, usage.ru_utime + usage.ru_stime), usage.ru_maxrss * 1024
 
 
-def measured(work: str, folder: str, arguments: list[str]) -> Row:
-    gigabytes = sum(path.stat().st_size for path in Path(folder).glob("*.nc")) / 1e9
-    baseline, _ = capped([sys.executable, "-c", READ_BYTES, folder])
-    ours, peak = capped([sys.executable, "-m", "dashboard.cli", *arguments, "--json"])
-    note = f"peak memory {peak / 1e9:.2f} GB under a {CAP_BYTES / 1e9:.0f} GB cap"
-    return Row(f"{work}, {gigabytes:.1f} GB of monthly files", ours, None, "reading the bytes", baseline, note)
+def against_reading(work: str, ours: Timing, fixed: Timing, peak: float, baseline_name: str, baseline: Timing) -> Row:
+    """`fixed` is the same command on a tiny grid: imports and analysis, which do not grow with the data."""
+    wall, cpu = (ours.wall - fixed.wall) / baseline.wall, (ours.cpu - fixed.cpu) / baseline.cpu
+    note = (
+        f"reducing takes {wall:.1f} times as long ({cpu:.1f} times the CPU), and the whole command "
+        f"{ours.wall / baseline.wall:.1f} times ({ours.cpu / baseline.cpu:.1f}); "
+        f"peak memory {peak / 1e9:.2f} GB under a {CAP_BYTES / 1e9:.0f} GB cap"
+    )
+    return Row(work, ours, None, baseline_name, baseline, note)
+
+
+def measured(work: str, write: Callable[[Path, int], None], latitudes: int, arguments: list[str]) -> Row:
+    command = [sys.executable, "-m", "dashboard.cli", *arguments]
+    with tempfile.TemporaryDirectory() as tiny, tempfile.TemporaryDirectory() as folder:
+        write(Path(tiny), TINY_LATITUDES)
+        write(Path(folder), latitudes)
+        os.sync()
+        capped([*command, tiny, "--json"])  # compiles
+        fixed, _ = capped([*command, tiny, "--json"])
+        gigabytes = sum(path.stat().st_size for path in Path(folder).glob("*.nc")) / 1e9
+        baseline, _ = capped([sys.executable, "-c", READ_BYTES, folder])
+        ours, peak = capped([*command, folder, "--json"])
+    work = f"{work}, {gigabytes:.1f} GB of monthly files"
+    return against_reading(work, ours, fixed, peak, "reading the bytes", baseline)
+
+
+def write_scenarios(folder: Path, latitudes: int) -> None:
+    for model in range(8):
+        for scenario, (first, last, rate) in SCENARIOS.items():
+            years = range(first, last + 1)
+            warming = np.clip((np.array(years) - 1900) / 115, 0, 1) + rate * (np.array(years) - 2015)
+            write_run(folder, f"Model{model}", scenario, years, warming, latitudes)
+
+
+def write_millennium(folder: Path, latitudes: int, years: range = range(950, 2006)) -> None:
+    warming = np.cumsum(np.random.default_rng(0).normal(0, 0.05, len(years)))
+    write_run(folder, "Model", "past1000", years, warming, latitudes)
+
+
+def against_flox() -> Row:
+    import flox  # noqa: F401  (xarray uses it if it is there)
+
+    with tempfile.TemporaryDirectory() as folder:
+        write_millennium(Path(folder), 288, range(1900, 2000))
+        paths = sorted(Path(folder).glob("*.nc"))
+
+        def with_flox(_: int) -> None:
+            with xr.open_mfdataset(paths, chunks={"time": 48}) as dataset:
+                days = dataset.time.dt.days_in_month.astype(np.float32)
+                sums = (dataset.tas * days).groupby("time.year").sum(skipna=False)
+                (sums / days.groupby("time.year").sum()).compute()
+
+        ours, peer = timed(lambda _: read_runs(map(File.at, paths))[0].annual()), timed(with_flox)
+    note = f"{peer.cpu / ours.cpu:.1f} times the CPU"
+    return Row("Annual means of 0.8 GB of monthly files", ours, None, "xarray with flox", peer, note)
 
 
 def rows() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder:
-        for model in range(8):
-            for scenario, (first, last, rate) in SCENARIOS.items():
-                years = range(first, last + 1)
-                warming = np.clip((np.array(years) - 1900) / 115, 0, 1) + rate * (np.array(years) - 2015)
-                write_run(Path(folder), f"Model{model}", scenario, years, warming, 180)
-        yield measured("Pattern scaling, 8 models at 1°", folder, ["pattern-scaling", folder])
-    with tempfile.TemporaryDirectory() as folder:
-        years = range(950, 2006)
-        warming = np.cumsum(np.random.default_rng(0).normal(0, 0.05, len(years)))
-        write_run(Path(folder), "Model", "past1000", years, warming, 288)
-        yield measured(f"Pseudoproxies from {len(years)} years at 0.625°", folder, ["pseudoproxy", "--field", folder])
+    yield measured("Pattern scaling, 8 models at 1°", write_scenarios, 180, ["pattern-scaling"])
+    yield measured("Pseudoproxies from 1056 years at 0.625°", write_millennium, 288, ["pseudoproxy", "--field"])
+    yield against_flox()

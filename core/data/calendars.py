@@ -6,6 +6,7 @@ from typing import Literal
 
 import cftime
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from core.arrays import BoolArray, FloatArray, IntArray
@@ -104,10 +105,10 @@ def _decode(times: FloatArray, units: str, calendar: str) -> tuple[IntArray, Int
     # Without units, 1850, 1851, ... are years, but 0, 1, ... could count anything.
     if re.match(r"(years?|yr|a)\b(?!.*(BP|before))", units, re.IGNORECASE) or (not units and times.min() > 31):
         return np.floor(times * 12 + 0.1).astype(int), no_seconds
-    dates = cftime.num2date(times, units, calendar, has_year_zero=True if re.search("since 0+-", units) else None)
-    month = [date.year * 12 + date.month - 1 for date in dates]
-    second = [(date.day - 1) * _SECONDS_A_DAY + date.hour * 3600 + date.minute * 60 + date.second for date in dates]
-    return np.array(month), np.array(second)
+    from_year_zero = True if re.search("since 0+-", units) else None
+    dates = xr.CFTimeIndex(cftime.num2date(times, units, calendar, has_year_zero=from_year_zero))
+    hours = (dates.day - 1) * 24 + dates.hour
+    return dates.year * 12 + dates.month - 1, (hours * 60 + dates.minute) * 60 + dates.second
 
 
 def days_in_months(months: IntArray, calendar: str) -> IntArray:
@@ -138,14 +139,14 @@ def period_weights(steps: Steps, first_month: int | None, length: int = 12) -> t
     """
     if steps.frequency == "annual":
         return steps.month // 12, np.ones(len(steps.month)), steps.whole
-    months, month_of, count = np.unique(steps.month, return_inverse=True, return_counts=True)
-    days = days_in_months(months, steps.calendar)
+    table = pd.DataFrame({"month": steps.month, "days": days_in_months(steps.month, steps.calendar)})
+    share = 1 / (count := table.groupby("month").month.transform("size"))
     # Daily data often go without 29 February, whatever calendar they name.
-    whole = (steps.frequency == "monthly") | (count >= np.where(days == 29, 28, days) * steps.per_day)
+    whole = (steps.frequency == "monthly") | (count >= table.days.replace(29, 28) * steps.per_day)
     if first_month is None:
-        return steps.month, 1 / count[month_of], whole[month_of]
-    years, year_of = np.unique((months - first_month + 1) // 12, return_inverse=True)
-    inside = (months - first_month + 1) % 12 < length
-    weight = days / np.maximum(np.bincount(year_of, days * inside), 1)[year_of] / count
-    used = inside & (np.bincount(year_of, whole & inside) == length)[year_of]
-    return years[year_of][month_of], weight[month_of], used[month_of]
+        return steps.month, share.to_numpy(), whole.to_numpy()
+    year, place = np.divmod(steps.month - first_month + 1, 12)
+    inside = place < length
+    own = pd.DataFrame({"days": table.days * share * inside, "months": whole * share * inside})
+    total = own.groupby(year).transform("sum")
+    return year, (own.days / total.days).to_numpy(), inside & np.isclose(total.months, length)

@@ -13,7 +13,7 @@ from core.arrays import FloatArray, IntArray
 from core.data import limits
 from core.data.calendars import Steps, period_weights
 from core.data.grids import CellGrid
-from core.data.netcdf_access import is_field
+from core.data.netcdf_access import is_field, reading_on
 from core.data.pieces import NoField, Piece, read_pieces
 from core.data.reduction import PartialSum, computed, partial_sums, scheduler
 from core.data.run_names import told_apart
@@ -62,6 +62,11 @@ class FieldRun:
     def frequency(self) -> str:
         """annual, monthly or daily"""
         return self._steps.frequency
+
+    @property
+    def dtype(self) -> np.dtype:
+        """Of the means: single precision, unless the file has double."""
+        return self._pieces[0].rules.dtype
 
     @property
     def covers_globe(self) -> bool:
@@ -126,10 +131,11 @@ class FieldRun:
             chosen = np.atleast_1d(chosen[np.asarray(cells)]) if np.size(cells) else chosen[:0]
         for piece in self._pieces:
             limits.check_limit(piece.file, len(periods) * len(chosen), limits.MAX_LOADED_VALUES, "means")
-        means = np.zeros((len(periods), len(chosen)), self._pieces[0].rules.dtype)
+        means = np.zeros((len(periods), len(chosen)), self.dtype)
         parts = self._partial_sums(np.flatnonzero(used), weight, np.searchsorted(periods, period), chosen)
-        for part, sums in zip(parts, computed(parts, f"Reading {self.label}"), strict=True):
-            means[part.rows if len(part.columns) == len(chosen) else np.ix_(part.rows, part.columns)] += sums
+        with reading_on():
+            for part, sums in zip(parts, computed(parts, f"Reading {self.label}"), strict=True):
+                part.add_to(means, sums)
         coords = {name: ("cell", getattr(self, name)[chosen]) for name in ("lon", "lat", "area")}
         return periods, xr.DataArray(means, coords, ("period", "cell"), self.variable, {"units": self.units})
 

@@ -4,6 +4,7 @@ import io
 import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -119,14 +120,40 @@ class _ClosingLock:
         self._depth -= 1
         try:
             if not self._depth:
-                self._manager.close()
+                self._close()
         finally:
             if not self._depth:
                 HDF5_LOCK.release()
             NETCDF_LOCK.release()
 
+    def _close(self) -> None:
+        left_open = _left_open.get()
+        if left_open is None:
+            self._manager.close()
+        elif self not in left_open:
+            while left_open:
+                left_open.pop()._manager.close()
+            left_open.append(self)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._manager,)
+
+
+_left_open: ContextVar[list[_ClosingLock] | None] = ContextVar("left_open", default=None)
+
+
+@contextmanager
+def reading_on() -> Iterator[None]:
+    """In the block, the file last read stays open: opening one costs as much as reading 25 MB of it."""
+    left_open: list[_ClosingLock] = []
+    token = _left_open.set(left_open)
+    try:
+        yield
+    finally:
+        _left_open.reset(token)
+        for lock in left_open:
+            with lock:  # leaving it closes the file
+                pass
 
 
 @contextmanager

@@ -14,7 +14,7 @@ import xarray as xr
 from core.arrays import FloatArray
 from core.data import limits
 from core.data.calendars import Steps, read_steps
-from core.data.cf_attributes import attribute, bounds_of
+from core.data.cf_attributes import attribute, bounds_of, coordinate_names
 from core.data.field_values import CELSIUS, MOST_DEGREES, ValueRules, value_rules
 from core.data.grids import CellGrid, Coordinates, make_grid
 from core.data.netcdf_access import explained, opened
@@ -142,7 +142,7 @@ def _choose_variable(file: File, dataset: xr.Dataset, wanted: str | None) -> tup
         if array.ndim > 1
         and array.dtype.kind in "fiu"
         and not re.search(r"bnds|bounds|vertices|^time_", str(name))
-        and (axis := _time_of(array)) is not None
+        and (axis := _time_of(dataset, array)) is not None
     }
     if not fields:
         raise NoField(f"{file.name}: no variable varies in both time and space. It has {listed(dataset.variables)}.")
@@ -157,36 +157,24 @@ def _choose_variable(file: File, dataset: xr.Dataset, wanted: str | None) -> tup
     return next(iter(fields.values()))
 
 
-def _time_of(array: xr.DataArray) -> xr.DataArray | None:
+def _time_of(dataset: xr.Dataset, array: xr.DataArray) -> xr.DataArray | None:
+    named = coordinate_names(dataset, array)["time"]
     for name in (*array.dims, *array.coords):
         if name in array.coords and (axis := array[name]).ndim == 1:
-            is_named = str(name).lower() in ("time", "year", "years", "date")
-            if is_named or axis.dtype.kind == "M" or re.search(" since |^day as ", attribute(axis, "units")):
+            counts_time = axis.dtype.kind == "M" or re.search(" since |^day as ", attribute(axis, "units"))
+            if name in named or counts_time:
                 return axis
     return None
 
 
 def _position_of(file: File, dataset: xr.Dataset, array: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray]:
-    named = attribute(array, "coordinates").split()
-    candidates = [
-        dataset[name]
-        for name, other in sorted(dataset.variables.items(), key=lambda item: item[0] not in named)
-        if other.ndim <= 2 and name != array.name and set(other.dims) <= set(array.dims)
-    ]
-
-    def find(name: str, direction: str) -> xr.DataArray:
-        for other in candidates:
-            if (
-                attribute(other, "standard_name") == name
-                or re.fullmatch(f"degrees?_?{direction[0]}({direction[1:]})?", attribute(other, "units").lower())
-                or re.fullmatch(f"(nav_|c|t|x)?{name[:3]}(s|g|{name[3:]})?", str(other.name).lower())
-            ):
-                return other
-        raise InputError(
-            f"{file.name}: {quoted(array.name)} has no {name}. Add a coordinate with the units degrees_{direction}."
-        )
-
-    return find("longitude", "east"), find("latitude", "north")
+    names = coordinate_names(dataset, array)
+    for kind, direction in {"longitude": "east", "latitude": "north"}.items():
+        if not names[kind]:
+            raise InputError(
+                f"{file.name}: {quoted(array.name)} has no {kind}. Add a coordinate with the units degrees_{direction}."
+            )
+    return dataset[names["longitude"][0]], dataset[names["latitude"][0]]
 
 
 def _members(file: File, array: xr.DataArray, known: tuple[Hashable, ...]) -> dict[str, xr.Variable]:

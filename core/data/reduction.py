@@ -1,10 +1,15 @@
-"""Weighted sums of a field over periods, a Dask block at a time, on the shared pool or on a cluster."""
+"""Weighted sums of a field over periods, a Dask block at a time, on the shared pool or on a cluster.
+
+xarray's weighted `groupby` on Dask, with flox, gives the same means, and the tests compare the two. It takes over 1.5
+times as long without any check of the values (`benchmarks/beyond_memory.py`), as it copies each block to weight it.
+"""
 
 import math
 import uuid
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -21,8 +26,8 @@ from core.files import File
 from core.runtime.jobs import progress
 from core.runtime.pool import parallel_map
 
-BLOCK_VALUES = 4_000_000
-LARGEST_BLOCK = 8  # times that; beyond it, unpacking a stored chunk twice is better than holding it
+BLOCK_VALUES = 8_000_000
+LARGEST_BLOCK = 4  # times that; beyond it, unpacking a stored chunk twice is better than holding it
 VALUES_AT_ONCE = 64_000_000  # in all the blocks under way, however many cores there are
 CONNECT_SECONDS = 10
 
@@ -37,6 +42,15 @@ class PartialSum(NamedTuple):
     rows: IntArray
     columns: IntArray
     block_values: int
+
+    def add_to(self, means: FloatArray, sums: FloatArray) -> None:
+        rows, columns = _as_slice(self.rows), _as_slice(self.columns)
+        means[rows if isinstance(rows, slice) or isinstance(columns, slice) else rows[:, None], columns] += sums
+
+
+def _as_slice(positions: IntArray) -> slice | IntArray:
+    """Consecutive positions as a slice, which NumPy takes without copying."""
+    return slice(positions[0], positions[-1] + 1) if (np.diff(positions) == 1).all() else positions
 
 
 def partial_sums(
@@ -67,16 +81,19 @@ def partial_sums(
         for at_row, (start, stop) in enumerate(pairwise(row_edges * row_length)):
             if (piece.grid, start, stop) not in shared:
                 columns = np.flatnonzero((start <= stored_at) & (stored_at < stop))
-                shared[piece.grid, start, stop] = columns, stored_at[columns] - start
+                shared[piece.grid, start, stop] = columns, _as_slice(stored_at[columns] - start)
             columns, inside = shared[piece.grid, start, stop]
             if first < last and len(columns):
                 wanted = steps[mine] - step_edges[at_time], piece.steps.month[steps[mine]], weights[mine], rows[mine]
-                sums = delayed(_sum_block)(blocks[at_time, at_row], piece.rules, inside, *wanted)
+                # Dask would search plain arguments for further tasks, which costs as much as a small block's sums.
+                sums = delayed(partial(_sum_block, piece.rules, inside, *wanted))(blocks[at_time, at_row])
                 yield PartialSum(piece.file, sums, np.unique(rows[mine]), columns, math.prod(values.chunksize))
 
 
 def _covering(first: int, last: int, stored_chunk: int) -> slice:
-    return slice(first - first % stored_chunk, last + 1)
+    """A range that spans several stored chunks starts where one does, so that blocks end where chunks end."""
+    start = first - first % stored_chunk
+    return slice(first if last < start + stored_chunk else start, last + 1)
 
 
 def _in_blocks(piece: Piece, field: xr.Variable) -> xr.Variable:
@@ -85,7 +102,9 @@ def _in_blocks(piece: Piece, field: xr.Variable) -> xr.Variable:
 
     split = (piece.time, piece.space[0])
     stored = tuple(min(piece.stored_chunks[dim], size) if dim in split else size for dim, size in field.sizes.items())
-    limit = min(max(BLOCK_VALUES, math.prod(stored)), LARGEST_BLOCK * BLOCK_VALUES)
+    # For a few rows of the grid their whole chunks are unpacked, so fewer steps make a block.
+    share = min(LARGEST_BLOCK * field.sizes[split[1]] / piece.stored_chunks[split[1]], 1)
+    limit = min(max(round(share * BLOCK_VALUES), math.prod(stored)), LARGEST_BLOCK * BLOCK_VALUES)
     wishes = tuple("auto" if dim in split else -1 for dim in field.dims)
     chunks = normalize_chunks(wishes, field.shape, limit, np.dtype(np.int8), stored)
     # With no name, Dask would hash the data to make one.
@@ -93,26 +112,24 @@ def _in_blocks(piece: Piece, field: xr.Variable) -> xr.Variable:
 
 
 def _sum_block(
-    block: np.ndarray,
     rules: ValueRules,
-    cells: IntArray,
+    cells: slice | IntArray,
     steps: IntArray,
     months: IntArray,
     weights: FloatArray,
     rows: IntArray,
+    block: np.ndarray,
 ) -> FloatArray:
     """The weighted sum for each of `rows`, in order. A gap in any step leaves a gap."""
-    values = block.reshape(len(block), -1)
-    if len(cells) < values.shape[1] / 4:  # with more, it is quicker to choose among the sums
-        values, cells = values[:, cells], np.arange(len(cells))
-    values = rules.checked(values if len(steps) == len(values) else values[steps], months)
-    if (np.diff(rows) < 0).any():
-        order = np.argsort(rows, kind="stable")
-        values, weights, rows = values[order], weights[order], rows[order]
-    edges = [0, *np.flatnonzero(np.diff(rows)) + 1, len(rows)]
-    sums = np.empty((len(edges) - 1, len(cells)), rules.dtype)
-    for row, period in enumerate(map(slice, edges, edges[1:])):
-        sums[row] = rules.scale * (weights[period] @ values[period])[cells] + rules.offset * weights[period].sum()
+    from scipy.sparse import csr_array
+
+    values = block.reshape(len(block), -1)[_as_slice(steps)]
+    if isinstance(cells, slice) or len(cells) < values.shape[1] / 4:  # with more, it is quicker to choose among sums
+        values, cells = values[:, cells], slice(None)
+    row_of = np.unique(rows, return_inverse=True)[1]
+    matrix = csr_array((rules.scale * weights, (row_of, np.arange(len(rows)))), dtype=rules.dtype)
+    sums = (matrix @ rules.checked(values, months))[:, cells].astype(rules.dtype, copy=False)
+    sums += (rules.offset * np.bincount(row_of, weights)).astype(rules.dtype)[:, None]
     return sums
 
 

@@ -154,3 +154,14 @@ def test_sites_may_give_their_hemisphere_by_letter(examples):
     result = study.network(FEW, pick(examples, "proxies", "target", sites=csv(lettered)))
     assert (sites.lon < 0).any()
     np.testing.assert_allclose(result.lon, sites.lon)
+
+
+def test_a_field_too_large_to_keep_gives_the_same_world(examples, monkeypatch):
+    south, at = FEW.replace(hemisphere="south"), np.array([5, 0, 3])
+    kept = world(south, pick(examples, "field"))
+    expected = kept.sample(0, at)
+    monkeypatch.setattr(own_fields, "KEPT_BYTES", 0)
+    monkeypatch.setattr(own_fields, "hemisphere_blocks", None)
+    streamed = world(south, pick(examples, "field"))
+    np.testing.assert_allclose(streamed.truth, kept.truth)
+    np.testing.assert_allclose(streamed.sample(0, at), expected)

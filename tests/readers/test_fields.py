@@ -113,6 +113,11 @@ LAYOUTS = {
     "Celsius": lambda data: data.assign(tas=(data.tas - 273.15).assign_attrs(units="degC")),
     "no units": lambda data: data.drop_attrs(),
     "other names": lambda data: data.rename(tas="t2m", lat="latitude", lon="longitude", time="valid_time"),
+    "known by attributes alone": lambda data: data.assign_coords(
+        lat=data.lat.assign_attrs(_CoordinateAxisType="Lat"),
+        lon=data.lon.assign_attrs(units="degreeE"),
+        time=("time", 1999 + (np.arange(36) + 0.5) / 12, {"axis": "T"}),
+    ).rename(lat="a", lon="b", time="c"),
     "months since": lambda data: data.assign_coords(time=("time", np.arange(36), {"units": "months since 1999-01-15"})),
     "end stamps": stamped_at_the_end,
     "end stamps without their bounds": lambda data: stamped_at_the_end(data).drop_vars("time_bnds"),
@@ -142,6 +147,16 @@ def test_files_stored_along_time_are_read_in_bands(monkeypatch):
     dataset.tas.encoding.update(chunksizes=(36, 2, 8), zlib=True)
     cells = [47, 0, 20, 1]
     np.testing.assert_allclose(run_of(dataset).annual(cells=cells), weighted_by_xarray(dataset)[:, cells])
+
+
+@pytest.mark.parametrize("cells", [range(24, 48), range(8, 19), [46, 25, 30], range(47, 20, -1)], ids=str)
+def test_part_of_a_stored_chunk_in_single_precision(cells, monkeypatch):
+    monkeypatch.setattr(reduction, "BLOCK_VALUES", 200)
+    dataset = field().astype(np.float32)
+    dataset.tas.encoding.update(chunksizes=(1, 6, 8))
+    means = run_of(dataset).annual(cells=cells)
+    assert means.dtype == np.float32
+    np.testing.assert_allclose(means, weighted_by_xarray(dataset)[:, cells], atol=1e-4)
 
 
 def test_overlapping_files_join_and_part_years_are_dropped():
@@ -411,12 +426,12 @@ def test_limits_hold_for_uploads_alone(limit, monkeypatch, tmp_path):
 
 
 def test_memory_is_bounded_by_the_chunk(monkeypatch, tmp_path):
-    monkeypatch.setattr(reduction, "BLOCK_VALUES", 100_000)
-    dataset = field(periods=1200, shape=(40, 80))
+    monkeypatch.setattr(reduction, "BLOCK_VALUES", 200_000)
+    dataset = field(periods=120, shape=(120, 240))
     dataset.to_netcdf(tmp_path / NAME)
     run_of(field()).annual()  # imports Dask
     tracemalloc.start()
-    read_runs([File.at(tmp_path / NAME)])[0].annual(cells=[0, 3000])
+    read_runs([File.at(tmp_path / NAME)])[0].annual(cells=[0, 28_000])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < dataset.tas.nbytes / 3
@@ -439,6 +454,7 @@ def test_a_cluster_gives_the_same_answers(monkeypatch, tmp_path):
     (run,) = read_runs([File.at(tmp_path / NAME)])
     expected = run.annual(), run.monthly(cells=[5, 2])
     options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    options |= {"processes": False, "protocol": "tcp://"}  # tasks are pickled all the same
     with LocalCluster(n_workers=1, threads_per_worker=2, **options) as cluster, scheduler(cluster.scheduler_address):
         np.testing.assert_allclose(run_of(field()).annual(), expected[0])
         assert not cluster.scheduler.n_tasks  # an upload stays in this process

@@ -46,7 +46,7 @@ def monthly(first=2096, years=5):
 def archive(tmp_path, monkeypatch):
     monkeypatch.setattr(transfer, "PAUSES", (0, 0, 0))
     monkeypatch.setattr(transfer, "READ_SECONDS", 1)
-    monkeypatch.setattr(reduction, "BLOCK_VALUES", 100)
+    monkeypatch.setattr(reduction, "BLOCK_VALUES", 200)
     with serving(tmp_path / "archive") as server:
         server.root = tmp_path / "archive"
         monkeypatch.setenv("CLIMLENS_ARCHIVE", server.url)

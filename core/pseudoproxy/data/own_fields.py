@@ -1,6 +1,6 @@
 """The user's gridded model runs, read a part at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -11,13 +11,17 @@ from core.arrays import BoolArray, FloatArray, IntArray
 from core.data.fields import FieldRun, read_runs
 from core.data.wording import listed, spans
 from core.errors import InputError
-from core.files import Files
+from core.files import PRIVATE_BYTES, Files
+from core.pseudoproxy.data.sites import in_hemisphere
 from core.runtime.cache import stage
 from core.runtime.pool import batches_of
 from core.stats.averages import weighted_mean
 
 VALUES_AT_A_TIME = 10_000_000
 MOST_RUNS = 100
+KEPT_BYTES = 0.9 * PRIVATE_BYTES
+
+Block = tuple[IntArray, FloatArray]  # some years, and their means (year, cell)
 
 
 def _joined(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
@@ -56,25 +60,43 @@ class Simulation:
         return seams
 
     def annual(self, cells: IntArray, first_month: int) -> pd.DataFrame:
-        means = (part.annual(first_month, cells) for part in self.parts)
-        return _joined([*(pd.DataFrame(m.values, m.year.values) for m in means), *self._seams(cells, first_month)])
+        return as_table(self.blocks(cells, first_month))
 
-    def area_mean(self, cells: IntArray, first_month: int) -> tuple[pd.Series, BoolArray]:
-        """The mean over those of `cells` that have values, and which cells always do."""
-        area, whole, means = self.parts[0].area[cells], np.ones(len(cells), bool), []
-
-        def add(values: FloatArray, years: IntArray) -> None:
-            whole[np.isnan(values).any(axis=0)] = False
-            means.append(pd.DataFrame(weighted_mean(values, area), years))
-
+    def blocks(self, cells: IntArray, first_month: int) -> Iterator[Block]:
         for part in self.parts:
             years = np.arange(part.years[0] - 1, part.years[-1] + 1)
             for batch in batches_of(max(2, VALUES_AT_A_TIME // len(cells)), len(years)):
                 block = part.annual(first_month, cells, years[batch])
-                add(block.values, block.year.values)
+                yield block.year.values, block.values
         for seam in self._seams(cells, first_month):
-            add(seam.to_numpy(), seam.index.to_numpy())
-        return _joined(means)[0], whole
+            yield seam.index.to_numpy(), seam.to_numpy()
+
+
+def area_mean(blocks: Iterable[Block], area: FloatArray) -> tuple[pd.Series, BoolArray]:
+    """The mean over the cells that have values, and which cells always do."""
+    whole, means = np.ones(len(area), bool), []
+    for years, values in blocks:
+        mean = np.einsum("yc,c->y", values, area / area.sum())
+        if np.isnan(mean).any():
+            whole[np.isnan(values).any(axis=0)] = False
+            mean = weighted_mean(values, area)
+        means.append(pd.DataFrame(mean, years))
+    return _joined(means)[0], whole
+
+
+def as_table(blocks: Iterable[Block]) -> pd.DataFrame:
+    return _joined([pd.DataFrame(values, years) for years, values in blocks])
+
+
+@stage()
+def hemisphere_blocks(files: Files, run: int, hemisphere: str, first_month: int) -> list[Block]:
+    """Kept where they fit, so that the truth and every choice of sites come from one reading of the files."""
+    simulation = temperature_runs(files)[run]
+    return list(simulation.blocks(np.flatnonzero(in_hemisphere(simulation.parts[0].lat, hemisphere)), first_month))
+
+
+def fit_in_memory(runs: Sequence[Simulation], cells: int) -> bool:
+    return cells * sum(len(part.years) * part.dtype.itemsize for run in runs for part in run.parts) <= KEPT_BYTES
 
 
 @stage()

@@ -1,6 +1,6 @@
 """Model worlds: a field to sample, and the hemispheric mean that a reconstruction should find."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -85,8 +85,17 @@ def _gridded(files: Files, hemisphere: str, first_month: int) -> World:
     inside = np.flatnonzero(in_hemisphere(grid.lat, hemisphere))
     if not inside.size:
         raise SettingError("hemisphere", f"your field has no cell in the {hemisphere}.")
-    means, whole = zip(*(run.area_mean(inside, first_month) for run in runs), strict=True)
-    truth, cells = own_fields.shared_years(means, grid), inside[np.all(whole, axis=0)]
+    is_kept = own_fields.fit_in_memory(runs, len(inside))
+
+    def blocks(run: int, at: IntArray | slice = slice(None)) -> Iterable[own_fields.Block]:
+        if not is_kept:
+            return runs[run].blocks(inside[at], first_month)
+        kept = own_fields.hemisphere_blocks(files, run, hemisphere, first_month)
+        return ((years, values[:, at]) for years, values in kept)
+
+    means, whole = zip(*(own_fields.area_mean(blocks(run), grid.area[inside]) for run in range(len(runs))), strict=True)
+    truth, complete = own_fields.shared_years(means, grid), np.flatnonzero(np.all(whole, axis=0))
+    cells = inside[complete]
     if not cells.size:
         raise InputError(f"{grid.files[0]}: no cell in the {hemisphere} has a value in every year.")
     years, share = truth.index.to_numpy(), 2 * grid.area[cells].sum()
@@ -96,7 +105,7 @@ def _gridded(files: Files, hemisphere: str, first_month: int) -> World:
     reach = REACH_IN_CELLS * EARTH_RADIUS_KM * np.sqrt(4 * np.pi * grid.area[cells].max())
 
     def sample(run: int, at: IntArray) -> FloatArray:
-        return runs[run].annual(cells[at], first_month).loc[years].to_numpy()
+        return own_fields.as_table(blocks(run, complete[at])).loc[years].to_numpy()
 
     places, models = (grid.lon[cells], grid.lat[cells], grid.area[cells]), tuple(run.model for run in runs)
     return World(years, truth.to_numpy().T, *places, sample, models, reach_km=reach, notes=tuple(notes))
