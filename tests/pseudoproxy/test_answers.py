@@ -8,43 +8,65 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import lfilter
+from scipy.stats import norm
 
 from core import pseudoproxy as study
 from core.claims import CONSISTENT, NOT_REPRODUCED, NOT_TESTABLE, REPRODUCED, judge
 from core.errors import ClimLensError
 from core.files import File
 from core.pseudoproxy import STUDY, Files, Settings
-from core.pseudoproxy.methods.intervals import CalibrationError, smoothed_deviation
+from core.pseudoproxy.methods.intervals import CalibrationError, RedNoise, slow_error, smoothed_deviation
 from core.stats.smoothing import lowess
 
 NORTH = Settings(data="simulated", hemisphere="north", members=14)
 YEARS = pd.RangeIndex(1401, 2001, name="year")
 
 
-def world(seed, count=10, signal=0.5, years=YEARS):
-    """A truth, and proxies of it with red noise, of which all but three begin in 1700."""
+def world(seed, count=10, signal=0.5, years=YEARS, past=0):
+    """A truth, shifted by `past` before 1880, and proxies of it with red noise. All but three begin in 1700."""
     draw = np.random.default_rng(seed)
     series = lfilter([1], [1, -0.4], draw.standard_normal((len(years), count + 1)), axis=0)
+    series[years < 1880, 0] += past
     proxies = pd.DataFrame(signal * series[:, :1] + series[:, 1:], years).add_prefix("p")
     proxies.iloc[years < 1700, 3:] = np.nan
     return proxies, pd.Series(series[:, 0], years, name="temperature")
 
 
 def share_held(result, truth, prefix=""):
-    return ((result[f"{prefix}low"] <= truth) & (truth <= result[f"{prefix}high"])).sel(year=slice(1910))
+    low, high = result[f"{prefix}low"].values, result[f"{prefix}high"].values
+    return ((low <= truth) & (truth <= high))[result.year.values <= 1910]
 
 
-@pytest.mark.parametrize(("method", "count", "signal"), [("cps", 10, 0.5), ("pcr", 10, 0.5), ("pcr", 100, 0)])
-def test_the_band_holds_nine_years_in_ten_in_each_nest_even_from_pure_noise(method, count, signal):
+@pytest.mark.parametrize(("method", "past"), [("cps", 0), ("cps", -2), ("pcr", 2)])
+def test_the_band_holds_nine_years_in_ten_in_each_nest_however_far_the_past_lies_from_the_calibration(method, past):
     yearly, smoothed = [], []
-    for seed in range(20):
-        proxies, truth = world(seed, count, signal)
+    for seed in range(40):
+        proxies, truth = world(seed, signal=0.8, past=past)
         result = getattr(study, method)(proxies, truth, (1911, 1988), smoothing=30)
         yearly.append(share_held(result, truth.values))
         smoothed.append(share_held(result, lowess(truth.values, 30), "smooth_"))
-    by_year = np.mean(yearly, axis=0)
-    assert 0.85 < by_year[:299].mean() < 0.95 and 0.85 < by_year[299:].mean() < 0.95
-    assert 0.8 < np.mean(smoothed) < 0.95
+    for held, most in ((np.mean(yearly, axis=0), 0.95), (np.mean(smoothed, axis=0), 0.97)):
+        assert 0.83 < held[:299].mean() < most and 0.83 < held[299:].mean() < most
+
+
+def test_proxies_of_pure_noise_get_no_band_and_the_reason():
+    banded = []
+    with pytest.warns(UserWarning, match="withheld in 1401 to 2000.*too weakly"):
+        for seed in range(20):
+            result = study.cps(*world(seed, 100, signal=0), (1911, 1988))
+            assert np.isfinite(result["median"] + result.members_low).all()
+            banded.append(np.isfinite(result.low).mean())
+    assert np.mean(banded) < 0.1
+
+
+@given(st.floats(-3, 3), st.floats(0.3, 1.2), st.floats(0, 0.11))
+def test_the_slow_error_ends_where_a_truth_is_just_compatible_with_the_reconstruction(level, response, doubt):
+    ones = np.ones(200)
+    quiet = RedNoise(0 * ones, 0 * ones)
+    error = CalibrationError(np.arange(180, 200), quiet, quiet, response * ones, doubt * ones, 0.1 * ones)
+    low, middle, high = level + slow_error(level * (np.arange(200) < 100), error)[:, 50]
+    scores = [(level - response * truth) / np.hypot(0.1, doubt * truth) for truth in (low, middle, high)]
+    np.testing.assert_allclose(scores, norm.ppf([0.95, 0.5, 0.05]), atol=1e-8)
 
 
 @pytest.mark.parametrize("method", ["paico", "bhm"])
@@ -60,7 +82,7 @@ def test_the_smoothed_error_is_that_of_the_full_covariance_matrix(years, window,
     deviation, memory = np.random.default_rng(seed).uniform([[0.1], [-0.5]], [[2], [0.95]], (2, years))
     correlation = [[np.prod(memory[min(i, j) + 1 : max(i, j) + 1]) for j in range(years)] for i in range(years)]
     weights = lowess(np.eye(years), window).T * deviation
-    padded = CalibrationError(*np.pad([deviation, memory], ((0, 0), (2, 1)), constant_values=np.nan))
+    padded = RedNoise(*np.pad([deviation, memory], ((0, 0), (2, 1)), constant_values=np.nan))
     expected = np.sqrt(np.diag(weights @ correlation @ weights.T))
     np.testing.assert_allclose(smoothed_deviation(padded, window), np.r_[np.nan, np.nan, expected, np.nan])
 
@@ -69,9 +91,16 @@ def test_the_smoothed_error_is_that_of_the_full_covariance_matrix(years, window,
 def test_the_band_of_the_real_northern_proxies_holds_the_early_observations():
     result = study.run(Settings(data="real", hemisphere="north"))
     early = result.sel(year=slice(1881, 1910))
-    assert result.coverage_north == pytest.approx(100 * share_held(early, early.target).mean())
+    assert result.coverage_north == pytest.approx(100 * share_held(early, early.target.values).mean())
     assert 80 <= result.coverage_north <= 97 and "1881-1910" in result.coverage_north.long_name
-    assert share_held(early, early.target, "members_").mean() < 0.35
+    assert share_held(early, early.target.values, "members_").mean() < 0.35
+
+
+def test_a_band_that_is_withheld_says_so_in_every_analysis():
+    own = NORTH.replace(members=1, snr=0.1, experiments=("current",))
+    for result in (study.run(own), study.compare(own)):
+        assert "The band of the north is withheld in 1000 to" in result.attrs["caveats"]
+    assert "withheld" in study.run(own).smooth_coverage_north.withheld
 
 
 def test_the_band_in_a_model_reports_what_it_holds_and_is_the_same_in_every_analysis():
@@ -79,7 +108,8 @@ def test_the_band_in_a_model_reports_what_it_holds_and_is_the_same_in_every_anal
     unseen = result.drop_sel(year=range(1911, 1989))
     held = ((unseen.low <= unseen.target) & (unseen.target <= unseen.high)).mean()
     assert result.coverage_north == pytest.approx(100 * held) and held > 0.7
-    assert result.smooth_coverage_north < 70 and "smoothed band holds only" in result.attrs["caveats"]
+    assert result.smooth_coverage_north > 80 and not result.attrs["caveats"]
+    assert ((result.smooth_low <= result.smooth_median) & (result.smooth_median <= result.smooth_high)).all()
     compared = study.compare(NORTH.replace(experiments=("current",))).isel(experiment=1, hemisphere=0)
     np.testing.assert_allclose(compared.high - compared.low, result.smooth_high - result.smooth_low, rtol=0.35)
 

@@ -1,6 +1,7 @@
 """Beyond the paper: what each imperfection costs."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import xarray as xr
@@ -16,7 +17,7 @@ from core.pseudoproxy.analyses.ensembles import (
 )
 from core.pseudoproxy.analyses.forcing import eruptions_of, member_epochs
 from core.pseudoproxy.analyses.lineup import affordable
-from core.pseudoproxy.analyses.parts import along, by_hemisphere, finish, first_to_last, series_range
+from core.pseudoproxy.analyses.parts import BOTH, along, by_hemisphere, finish, first_to_last, series_range
 from core.pseudoproxy.data.scope import in_each_hemisphere
 from core.pseudoproxy.experiments import EXPERIMENTS
 from core.pseudoproxy.methods.diagnostics import amplitude_loss, peak_cooling, scores_against_truth
@@ -32,6 +33,11 @@ CAUSES = {
     "number": EXPERIMENTS["random-sites"].changes,
     "places": {"noise": "none"},
     "noise": {},
+}
+UNKNOWN_LOSS = {
+    "amplitude": scores.LITTLE_WARMING,
+    "cooling": scores.NO_ERUPTION,
+    "correlation": scores.NO_UNSEEN_YEARS,
 }
 CURVE_MEMBERS, SLOW_CURVE_MEMBERS = 28, 2
 SNRS, SIZES = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0), (5, 10, 20, 40, 80, 160)
@@ -111,12 +117,13 @@ def budget(settings: Settings, files: Files, method: OwnMethod | None = None) ->
             "correlation": scores.unseen_in_words(last),
         }
         for at, (quantity, total) in enumerate(totals[-1].items()):
-            lost, where = f"{quantity.capitalize()} lost", f"in {scores.runs_in_words(last)}, {side}, {when[quantity]}"
+            lost, runs = f"{quantity.capitalize()} lost", f"in {scores.runs_in_words(last)}"
+            scoped = partial(number, units="percent", place=side, years=when[quantity], withheld=UNKNOWN_LOSS[quantity])
             help = "All four causes together: the share of the truth that the median member misses."
-            parts[side][f"{quantity}_loss_{side}"] = number(total, f"{lost} {where}", "percent", help)
+            parts[side][f"{quantity}_loss_{side}"] = scoped(total, f"{lost} {runs}", help=help)
             for cause, value in zip(CAUSES, loss[:, at], strict=True):
-                name = f"{lost} to {cause} {where}"
-                parts[side][f"{quantity}_{cause}_{side}"] = number(value, name, "percent", "A share of the truth.")
+                name = f"{lost} to {cause} {runs}"
+                parts[side][f"{quantity}_{cause}_{side}"] = scoped(value, name, help="A share of the truth.")
         caveats += scores.amplitude_caveats(last, side, periods)
     result = by_hemisphere(parts)
     if len(by_side) == 2:
@@ -126,7 +133,7 @@ def budget(settings: Settings, files: Files, method: OwnMethod | None = None) ->
         result["coupling_loss"] = variable("cause", loss, "Share of the north-south correlation lost", "percent")
         years = coupling_in_words(steps["noise"])
         help = "All four causes together, for the median member."
-        result["total_coupling_loss"] = number(loss.sum(), f"North-south r lost, {years}", "percent", help)
+        result["total_coupling_loss"] = number(loss.sum(), "Correlation lost", "percent", help, place=BOTH, years=years)
     return finish(result, settings, files, "loss", _notes(by_side), [*caveats, *_convergence(by_side)])
 
 
@@ -176,9 +183,12 @@ def curves(settings: Settings, files: Files, method: OwnMethod | None = None) ->
         ):
             part[f"r_{name}_{side}"] = number(
                 float(part[f"r_median_by_{axis}"].sel({axis: at})),
-                f"r at {words}, {side}, {scores.unseen_in_words(made[axis, at])}",
+                f"r at {words}",
                 "1",
                 "Correlation with the truth in the years outside the calibration; the median member.",
+                place=side,
+                years=scores.unseen_in_words(made[axis, at]),
+                withheld=scores.NO_UNSEEN_YEARS,
             )
     notes = [*_notes(by_side), f"Each point has {few.members} members."]
     table = "re_median_by_snr r_median_by_snr re_median_by_size r_median_by_size"

@@ -14,7 +14,7 @@ from core.pseudoproxy.data.scope import has_records, in_each_hemisphere, records
 from core.pseudoproxy.data.worlds import REFERENCE_YEARS
 from core.pseudoproxy.methods.bayesian import CONVERGED_BELOW
 from core.pseudoproxy.methods.diagnostics import coverage
-from core.pseudoproxy.methods.intervals import CalibrationError, prediction_band
+from core.pseudoproxy.methods.intervals import CalibrationError, prediction_band, why_withheld
 from core.pseudoproxy.methods.reconstruction import OwnMethod
 from core.pseudoproxy.settings import Settings
 from core.results import analysis, number, variable
@@ -28,19 +28,22 @@ POOR_COVERAGE = 70  # percent
 def _coverage(series: xr.Dataset, made: Ensemble, settings: Settings) -> dict[str, xr.Variable]:
     """How much of what the reconstruction never saw lies within its band."""
     if made.real:
-        checked = scores.early_years(made, settings.verification)
-        what, when = "Observations", first_to_last(made.years[checked])
+        checked, what, lacking = scores.early_years(made, settings.verification), "Observations", scores.NO_EARLY_YEARS
     else:
-        checked, what, when = scores.unseen_years(made), "Truth", scores.unseen_in_words(made)
+        checked, what, lacking = scores.unseen_years(made), "Truth", scores.NO_UNSEEN_YEARS
+    banded, start = checked & np.isfinite(series.low.values), made.years[made.calibration[0]]
     return {
         f"{prefix}coverage": number(
             coverage(
                 series[f"{prefix}low"].values, series[f"{prefix}high"].values, series[f"{prefix}target"].values, checked
             ),
-            f"{what} within the {band}, {settings.hemisphere}, {when}",
+            f"{what} within the {band}",
             "percent",
-            f"The share of these years, all outside the calibration, that the 5-95% {band} holds. It should be near 90%"
-            + (", but smoothing leaves few independent years to judge by." if prefix and made.real else "."),
+            f"The share of these years, all outside the calibration, that the 5-95% {band} holds. It is near 90% on "
+            "average; in one history it can be far off, since an error of the calibration is shared by all years.",
+            place=settings.hemisphere,
+            years=scores.around_calibration(made.years[banded if banded.any() else checked], start),
+            withheld="The band is withheld in these years." if checked.any() else lacking,
         )
         for prefix, band in (("", "yearly band"), ("smooth_", "smoothed band"))
     }
@@ -68,14 +71,19 @@ def _summary(made: Ensemble, error: CalibrationError, settings: Settings) -> xr.
     numbers |= _coverage(result, made, settings) | scores.amplitude_numbers(made, periods, side)
     numbers["calibration_r"] = number(
         middle(correlation(members[:, rows], truth[rows])),
-        f"Calibration r, {side}, {first_to_last(years[rows])}",
+        "Calibration r",
         "1",
         "Of the median member. These years were fitted, so it is no measure of skill.",
+        place=side,
+        years=first_to_last(years[rows]),
+        withheld="The reconstruction does not vary.",
     )
     if np.isfinite(made.rhat).any():
         result["rhat"] = variable("member", made.rhat, "Split R-hat of the member's chains")
         help = f"Near 1 when the sampler's chains agree. Above {CONVERGED_BELOW} they have not converged."
-        numbers["worst_rhat"] = number(made.rhat.max(), f"Worst R-hat, {side}", "1", help)
+        numbers["worst_rhat"] = number(
+            made.rhat.max(), "Worst R-hat", "1", help, place=side, years=first_to_last(years[made.covered])
+        )
     return result.assign(scores.for_side(numbers, side))
 
 
@@ -125,6 +133,7 @@ def run(settings: Settings, files: Files, method: OwnMethod | None = None) -> xr
             if kind == real:
                 parts[side] = _summary(made, error, chosen)
                 caveats += scores.amplitude_caveats(made, side, scores.shared_periods([made]))
+                caveats += why_withheld(made.years, parts[side], f"The band of the {side}")
             else:
                 parts[side] = parts[side].merge(_real_beside_model(made, error, chosen), join="outer")
             notes += made.notes
@@ -133,12 +142,13 @@ def run(settings: Settings, files: Files, method: OwnMethod | None = None) -> xr
         sites[side] = site_variables(chosen, files, real)
         if not real and (held := parts[side][f"smooth_coverage_{side}"].item()) < POOR_COVERAGE:
             caveats.append(
-                f"The smoothed band holds only {held:.0f}% of the truth in the {side}: it misses slow errors."
+                f"The smoothed band holds only {held:.0f}% of the truth in the {side}: an error of this one "
+                "calibration is shared by all years."
             )
-        if real and np.isnan(parts[side][f"coverage_{side}"]):
+        if real and np.isnan(parts[side][f"early_re_{side}"]):
             caveats.append(
-                "Nothing checks this reconstruction: the early check, {}-{}, holds no year with a target outside the "
-                "calibration.".format(*settings.verification)
+                "Nothing checks this reconstruction: the early check, {}-{}, holds under three years with a target "
+                "outside the calibration.".format(*settings.verification)
             )
     if unknown := [name for name in settings.removed if name not in removed]:
         notes.append(f"No site here has this name to remove: {listed(unknown)}.")

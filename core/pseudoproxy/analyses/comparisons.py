@@ -1,6 +1,7 @@
 """Experiments side by side: their series, their skill, and how the hemispheres relate (Figs. 1 to 4)."""
 
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 import xarray as xr
@@ -11,12 +12,12 @@ from core.files import Files
 from core.pseudoproxy.analyses import scores
 from core.pseudoproxy.analyses.ensembles import Ensemble
 from core.pseudoproxy.analyses.lineup import OwnMethods, Sides, line_up
-from core.pseudoproxy.analyses.parts import REAL, TRUTH, along, box, first_to_last, series_range
+from core.pseudoproxy.analyses.parts import BOTH, REAL, TRUTH, along, box, first_to_last, series_range
 from core.pseudoproxy.data.scope import in_each_hemisphere
 from core.pseudoproxy.data.worlds import REFERENCE_YEARS
 from core.pseudoproxy.methods.calibration import FEWEST_YEARS
 from core.pseudoproxy.methods.diagnostics import amplitude, amplitude_loss, decadal_swings, scores_against_truth
-from core.pseudoproxy.methods.intervals import CalibrationError, prediction_band
+from core.pseudoproxy.methods.intervals import prediction_band, why_withheld
 from core.pseudoproxy.methods.reconstruction import SCORES
 from core.pseudoproxy.settings import Settings
 from core.results import analysis, number, variable
@@ -88,7 +89,7 @@ def compare(settings: Settings, files: Files, methods: OwnMethods = None) -> xr.
 
     def curves(title: str, side: str, made: Ensemble) -> xr.Dataset:
         anomalies = made.members - mean_over(made.members, np.isin(made.years, reference))[:, None]
-        error = CalibrationError(*np.zeros((2, len(made.years)))) if title == TRUTH else lineup.error(title, side)
+        error = None if title == TRUTH else lineup.error(title, side)
         band = prediction_band(anomalies, error, settings.smoothing, f"Temperature against {first_to_last(reference)}")
         rmse = np.nan if made.real else middle(scores_against_truth(made.members, made.truth, made.calibration)["rmse"])
         band["error"] = variable((), rmse, "RMSE against the truth outside the calibration, median member", "K")
@@ -104,18 +105,24 @@ def compare(settings: Settings, files: Files, methods: OwnMethods = None) -> xr.
     result = lineup.collect_each(curves)
     if len(lineup.hemispheres) == 2:
         result = result.merge(lineup.collect(difference), join="outer")
+    caveats = []
     for side, made in lineup.entries[lineup.focus].items():
         course = result.sel(experiment=lineup.focus, hemisphere=side)
+        width = (course.high - course.low).values
+        caveats += why_withheld(result.year.values, course, f"The band of the {side}")
         result[f"spread_{side}"] = number(
-            mean_over((course.high - course.low).values),
-            f"Band width, {side}, {first_to_last(made.years[made.covered])}",
+            mean_over(width),
+            "Band width",
             "K",
             f"{lineup.focus}: the mean width of its smoothed 5-95% prediction interval.",
+            place=side,
+            years=first_to_last(result.year.values[np.isfinite(width)]),
+            withheld="The proxies follow the target too weakly to bound a past climate.",
         )
         if not made.real:
             result[f"error_{side}"] = scores.truth_numbers(made, side)["truth_rmse"]
     result = result.transpose("year", ...).assign_attrs(reference_years=first_to_last(reference))
-    return lineup.finish(result, "median low high members_low members_high")
+    return lineup.finish(result, "median low high members_low members_high", caveats=caveats)
 
 
 def _distance_to_real(result: xr.Dataset) -> xr.DataArray:
@@ -263,8 +270,9 @@ def hemispheres(settings: Settings, files: Files, methods: OwnMethods = None) ->
         if title in lineup.entries:
             own = medians.sel(experiment=title)
             when = coupling_in_words(lineup.entries[title])
+            scoped = partial(number, place=BOTH, years=when, withheld="The hemispheres share too few years.")
             help = f"{title}: the median correlation of yearly northern and southern temperature."
-            result[f"{prefix}coupling"] = number(float(own.correlation), f"North-south r{words}, {when}", "1", help)
+            result[f"{prefix}coupling"] = scoped(float(own.correlation), f"Correlation{words}", "1", help)
             help = f"{title}: the mean size of the decadal difference, in standard deviations."
-            result[f"{prefix}contrast"] = number(float(own.difference), f"North-south gap{words}, {when}", "1", help)
+            result[f"{prefix}contrast"] = scoped(float(own.difference), f"Gap{words}", "1", help)
     return lineup.finish(result, "correlation difference")

@@ -18,7 +18,7 @@ from core.pseudoproxy.methods.diagnostics import (
     peak_cooling,
     superposed_epochs,
 )
-from core.pseudoproxy.methods.intervals import prediction_band
+from core.pseudoproxy.methods.intervals import prediction_band, why_withheld
 from core.pseudoproxy.settings import Settings
 from core.results import analysis, number, variable
 from core.stats.averages import mean_over, middle, within
@@ -89,22 +89,29 @@ def records(settings: Settings, files: Files) -> xr.Dataset:
     level, target = np.nan_to_num(mean_over(median, reference)), made.targets[0]
     shortfall = result.cooling.sel(series=list(FORCING_OF)).mean() - result.cooling.sel(series=OURS)
     result.update(prediction_band(made.members - level, ensemble_error(own, files, True), settings.smoothing, OURS))
+    caveats = [*scores.convergence_caveats(made, "north"), *why_withheld(years, result)]
     compared = first_to_last(years[np.isfinite(median + series[PUBLISHED])])
     result = result.assign(
         instrumental=variable("year", lowess(target - level, settings.smoothing), "Instrumental record", "K"),
         published_r=number(
             float(result.correlation.sel(series=PUBLISHED)),
-            f"r with N-TREND, {compared}",
+            "r with N-TREND",
             "1",
             "With Wilson et al. (2016), yearly.",
+            place="north",
+            years=compared,
+            withheld="These years hold too little of the published series.",
         ),
         early_re=scores.early_re(made, settings.verification, "north"),
         warming=scores.amplitude_numbers(made, periods, "north")["amplitude"],
         missing_cooling=number(
             float(shortfall),
-            f"Cooling short of models, {first_to_last(years[made.covered])}",
+            "Cooling short of models",
             "K",
             "The two models' volcanic cooling less the proxies'.",
+            place="north",
+            years=first_to_last(years[made.covered]),
+            withheld=scores.NO_ERUPTION,
         ),
     )
     notes = [
@@ -112,4 +119,4 @@ def records(settings: Settings, files: Files) -> xr.Dataset:
         "The published N-TREND series is for summer over land, which varies more than the annual mean.",
     ]
     result = result.transpose("year", ...).assign_attrs(reference_years=against)
-    return finish(result, settings, files, "temperature", notes, scores.convergence_caveats(made, "north"), real=True)
+    return finish(result, settings, files, "temperature", notes, caveats, real=True)

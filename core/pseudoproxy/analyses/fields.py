@@ -1,5 +1,7 @@
 """Beyond the paper: maps of the past by data assimilation, and where they can be trusted."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -162,6 +164,7 @@ def maps(settings: Settings, files: Files) -> xr.Dataset:
         events = covered_events(eruption_years(settings, real, settings.simulation - 1), years, field.covered.values)
         after, true_after = -peak_cooling(superposed_epochs(series, years, events, settings.detrend))
         variance = mean_over(field.spread.values[shown].T ** 2)
+        scoped = partial(number, place=side, years=when, withheld="These years were not observed.")
         erupting = f"after the eruptions of {first_to_last(events)}"
         parts[side] = {
             "truth": variable("cell", true, f"{whose} temperature, {when}, {against}", "K"),
@@ -172,21 +175,17 @@ def maps(settings: Settings, files: Files) -> xr.Dataset:
             "uncertainty": variable("cell", np.sqrt(variance), f"Posterior standard deviation of a year, {when}", "K"),
             "true_eruptions": variable("cell", true_after, f"{whose} temperature {erupting}", "K"),
             "eruptions": variable("cell", after, f"Reconstruction {erupting}", "K"),
-            "mean": number(
-                weighted_mean(found, area), f"Reconstructed mean, {side}, {when}", "K", f"By area, {against}."
-            ),
-            "true_mean": number(
-                weighted_mean(true, area), f"{whose} mean, {side}, {when}", "K", f"By area, {against}."
-            ),
-            "spread": number(
+            "mean": scoped(weighted_mean(found, area), "Reconstructed mean", "K", f"By area, {against}."),
+            "true_mean": scoped(weighted_mean(true, area), f"{whose} mean", "K", f"By area, {against}."),
+            "spread": scoped(
                 np.sqrt(weighted_mean(variance, area)),
-                f"Local spread, {side}, {when}",
+                "Local spread",
                 "K",
                 "The posterior's standard deviation in a single year and cell, as a root mean square by area.",
             ),
-            "error": number(
+            "error": scoped(
                 np.sqrt(weighted_mean((found - true) ** 2, area)),
-                f"Local error, {side}, {when}",
+                "Local error",
                 "K",
                 "The root mean square of the map of differences, by area.",
             ),
@@ -194,7 +193,8 @@ def maps(settings: Settings, files: Files) -> xr.Dataset:
     size = max(_usual_size(field, settings.map_span) for field in fields.values())
     help = "Two standard deviations of such a map's values, over all years and cells."
     result = _joined(fields, parts, settings, files, real).assign_attrs(years=when)
-    return result.assign(usual_size=number(size, "Usual size of an anomaly", "K", help))
+    everywhere = {"place": " and ".join(fields), "years": first_to_last(years[field.covered.values])}
+    return result.assign(usual_size=number(size, "Usual size of an anomaly", "K", help, **everywhere))
 
 
 @analysis
@@ -237,30 +237,33 @@ def field_skill(settings: Settings, files: Files) -> xr.Dataset:
         found, spread, true = (field[name].values[scored].T.astype(float) for name in ("mean", "spread", "truth"))
         r, ce = correlation(found, true), efficiency(found, true)
         squares, expected = mean_over((found - true) ** 2), mean_over(spread**2, np.isfinite(true))
+        scoped = partial(number, place=side, years=when, withheld="The maps do not vary in these years.")
         parts[side] = {
             "r": variable("cell", r, "Correlation"),
             "ce": variable("cell", ce, "Coefficient of efficiency"),
             "error_ratio": variable(
                 "cell", np.sqrt(squares / np.where(expected > 0, expected, np.nan)), "Error over spread"
             ),
-            "mean_r": number(weighted_mean(r, area), f"Mean local r, {side}, {when}", "1", "Of single years, by area."),
-            "skilful": number(
+            "mean_r": scoped(weighted_mean(r, area), "Mean local r", "1", "Of single years, by area."),
+            "skilful": scoped(
                 weighted_mean(np.where(np.isnan(ce), np.nan, 100.0 * (ce > 0)), area),
-                f"Area with skill, {side}, {when}",
+                "Area with skill",
                 "percent",
                 "Where the coefficient of efficiency is above 0: the map beats the mean of these very years.",
             ),
-            "mean_error_ratio": number(
+            "mean_error_ratio": scoped(
                 np.sqrt(weighted_mean(squares, area) / weighted_mean(expected, area)),
-                f"Error over spread, {side}, {when}",
+                "Error over spread",
                 "1",
                 "1 if the stated spread is right. Above 1, the reconstruction is surer than it should be.",
             ),
-            "median_withheld_r": number(
+            "median_withheld_r": scoped(
                 middle(field.withheld_r.values),
-                f"r of withheld proxies, {side}, {unseen}",
+                "r of withheld proxies",
                 "1",
                 "The median proxy's correlation with what the others predict of it, outside the calibration.",
+                years=unseen,
+                withheld="No proxy is withheld without sampling, or if it is the only one.",
             ),
         }
     return _joined(fields, parts, settings, files, real)

@@ -12,6 +12,7 @@ from core.files import Files
 from core.pseudoproxy.analyses.ensembles import Ensemble
 from core.pseudoproxy.analyses.lineup import OwnMethods, line_up
 from core.pseudoproxy.analyses.parts import REAL, TRUTH, first_to_last, series_range
+from core.pseudoproxy.analyses.scores import NO_ERUPTION
 from core.pseudoproxy.data import simulated, sources
 from core.pseudoproxy.data.scope import in_each_hemisphere
 from core.pseudoproxy.data.worlds import World, world
@@ -123,8 +124,10 @@ def volcanoes(settings: Settings, files: Files, methods: OwnMethods = None) -> x
             value = float(result.cooling.sel(experiment=title, hemisphere=side))
             help = f"{title}: the year of an eruption and the next, against the five before"
             help += ", once a line through each 15-year window is removed." if settings.detrend else "."
-            name = f"{words}, {side}, eruptions of {first_to_last(eruptions_of(made, settings).used)}"
-            result[f"{prefix}cooling_{side}"] = number(value, name, "K", help)
+            years = f"eruptions of {first_to_last(eruptions_of(made, settings).used)}"
+            result[f"{prefix}cooling_{side}"] = number(
+                value, words, "K", help, place=side, years=years, withheld=NO_ERUPTION
+            )
     dates = ["Your data is tested at the dates of Sigl et al. (2015)."] * (settings.data == "yours")
     return lineup.finish(result, "median low high quiet_low quiet_high", dates)
 
@@ -202,7 +205,9 @@ def scaling(settings: Settings, files: Files, methods: OwnMethods = None) -> xr.
         for side in lineup.hemispheres if title in lineup.entries else ():
             value = float(result.mean_factor.sel(experiment=title, hemisphere=side))
             help = f"{title}: 1 means the model's full forced response, and 0 none of it."
-            result[f"{prefix}factor_{side}"] = number(value, f"Scaling{words}, {side}, {used[title, side]}", "1", help)
+            result[f"{prefix}factor_{side}"] = number(
+                value, f"Scaling{words}", "1", help, place=side, years=used[title, side]
+            )
     result.attrs["scaling_years"] = used[lineup.focus, lineup.hemispheres[0]]
     notes, caveats = list[str](), list[str]()
     if borrows:
@@ -211,8 +216,10 @@ def scaling(settings: Settings, files: Files, methods: OwnMethods = None) -> xr.
             f"For want of hemispheric means, {whose} scaled on the global mean of 13 CESM-LME runs. "
             "A whole response is then above 1 in the north and below it in the south."
         )
-        runs = sources.cesm_global_means().loc[slice(*settings.scaling_period)].to_numpy().T
+        means = sources.cesm_global_means().loc[slice(*settings.scaling_period)]
+        runs, years = means.to_numpy().T, first_to_last(means.index.to_numpy())
         for name, weighted, how in (("cesm_factor", True, "weighted"), ("cesm_factor_as_printed", False, "eq. 14")):
             help = "Each real CESM-LME run scaled on the mean of the other twelve, which should give 1."
-            result[name] = number(leave_one_out(runs, weighted).mean(), f"CESM-LME check, {how}", "1", help)
+            factor = leave_one_out(runs, weighted).mean()
+            result[name] = number(factor, f"CESM-LME check, {how}", "1", help, place="global", years=years)
     return lineup.finish(result, "factor low high", notes, caveats)

@@ -1,5 +1,7 @@
 """Beyond the paper: where one more proxy would help most."""
 
+from functools import partial
+
 import numpy as np
 import xarray as xr
 
@@ -99,13 +101,12 @@ def next_site(settings: Settings, files: Files) -> xr.Dataset:
         gain[inside], before, when = _gains(own, files)
         best = inside[np.nan_to_num(gain[inside], nan=-np.inf).argmax()]
         help = "The fall in RMSE outside the calibration from one more proxy at the best of the places tried."
+        scoped = partial(number, place=side, years=when, withheld="None of the places tried lies within the field.")
         scalars |= {
-            f"error_{side}": number(
-                before, f"RMSE of these trials, {side}, {when}", "K", "RMSE in the years outside the calibration."
-            ),
-            f"gain_{side}": number(gain[best], f"Best gain, {side}, {when}", "percent", help),
-            f"best_lat_{side}": number(lat[best], f"Best latitude, {side}", "degrees_north", help),
-            f"best_lon_{side}": number(lon[best], f"Best longitude, {side}", "degrees_east", help),
+            f"error_{side}": scoped(before, "RMSE of these trials", "K", "RMSE in the years outside the calibration."),
+            f"gain_{side}": scoped(gain[best], "Best gain", "percent", help),
+            f"best_lat_{side}": scoped(lat[best], "Best latitude", "degrees_north", help),
+            f"best_lon_{side}": scoped(lon[best], "Best longitude", "degrees_east", help),
         }
         sites.append(site_variables(own, files, False).drop_dims("year"))
         notes += Sampler(own, files).sites.attrs["notes"]

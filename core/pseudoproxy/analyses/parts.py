@@ -15,6 +15,7 @@ from core.results import attributes, variable
 from core.stats.averages import quantiles
 
 TRUTH, REAL = "Model truth", "Real proxies"
+BOTH = "north and south"
 NOT_YOUR_RECORDS = "These numbers are simulated: they come from the simulated millennium, sampled at your sites."
 
 

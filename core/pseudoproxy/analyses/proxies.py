@@ -9,13 +9,13 @@ from core.data.wording import listed
 from core.errors import SettingError
 from core.files import Files
 from core.pseudoproxy.analyses.ensembles import proxy_source
-from core.pseudoproxy.analyses.parts import by_hemisphere, finish
+from core.pseudoproxy.analyses.parts import by_hemisphere, finish, first_to_last
 from core.pseudoproxy.data.networks import calibrated_records
 from core.pseudoproxy.data.periods import calibration_rows
 from core.pseudoproxy.data.pseudoproxies import Sampler
 from core.pseudoproxy.data.scope import in_each_hemisphere, records_only
 from core.pseudoproxy.settings import Settings
-from core.results import analysis, count, flag, number, variable
+from core.results import analysis, count, flag, number, variable, with_scope
 from core.stats.averages import middle
 from core.stats.skill import correlation, lag1
 
@@ -102,15 +102,18 @@ def network(settings: Settings, files: Files) -> xr.Dataset:
     >>> network(Settings(data="simulated", hemisphere="north")).oldest_sites.item()
     23
     """
-    real, parts, notes = records_only(settings, files), {}, []
+    real, parts, notes, calibrated = records_only(settings, files), {}, list[str](), []
     for side, own in in_each_hemisphere(settings.replace(pool_runs=False), files).items():
         parts[side] = site_variables(own, files, real).assign(_quality(own, files, real))
-        notes += (calibrated_records(own, files) if real else Sampler(own, files).sites).attrs["notes"]
+        source = proxy_source(own, files, real)
+        notes += source.notes
+        calibrated.append(first_to_last(source.years[source.calibration]))
     result = joined_sites(parts)
     used = result.isel(site=(result.status != "removed").values)
     oldest = result.available.sum("hemisphere")[0]
-    result["sites"] = count(used.sizes["site"], "Proxies", "In all hemispheres shown.")
-    result["oldest_sites"] = count(oldest, f"Reaching back to {int(oldest.year)}", "Proxies in the first year.")
+    span, first = first_to_last(result.year.values), str(int(oldest.year))
+    result["sites"] = count(used.sizes["site"], "Proxies", "Those with a value in any of these years.", years=span)
+    result["oldest_sites"] = count(oldest, f"Reaching back to {first}", "Proxies in the first year.", years=first)
     result["median_target_r"] = number(
         middle(np.abs(used.target_r.values)),
         "Correlation with the hemisphere",
@@ -126,6 +129,7 @@ def network(settings: Settings, files: Files) -> xr.Dataset:
                 f"These proxies get the nearest noise that is possible: {listed(used.site_name.values[unmet])}."
             )
     columns = " ".join(str(name) for name, array in result.data_vars.items() if array.dims == ("site",))
+    result = with_scope(result, place=" and ".join(parts), years=" and ".join(dict.fromkeys(calibrated)))
     return finish(result, settings, files, columns, notes, real=real)
 
 

@@ -1,7 +1,7 @@
 """The scores of an ensemble, each defined and named once for all analyses."""
 
 from collections.abc import Iterable
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 import xarray as xr
@@ -24,6 +24,11 @@ from core.settings import Span
 from core.stats.averages import middle, within
 
 Periods = tuple[Span, Span]
+NO_EARLY_YEARS = "The early check holds under three observed years outside the calibration."
+NO_UNSEEN_YEARS = "Too few reconstructed years lie outside the calibration."
+NO_ERUPTION = "The reconstructed years hold none of the great eruptions."
+LITTLE_WARMING = f"The true warming is under {SMALL_AMPLITUDE} K, so a share of it would be chance."
+NO_SHARED_PERIOD = "The reconstruction lacks one of the two periods."
 # Name, units and meaning.
 TRUTH_SCORES = {
     "decadal_re": (
@@ -83,19 +88,25 @@ def early_re(made: Ensemble, span: Span, side: str) -> xr.Variable:
     """Of real proxies. The median of pseudoproxy members would average their noise away, as no real network can."""
     return number(
         early_scores(middle(made.members), made.truth[0], made, span)[0],
-        f"RE, {side}, {first_to_last(made.years[early_years(made, span)])}",
+        "RE",
         "1",
         "Reduction of error of the ensemble median, in observed years outside the calibration. 1 is perfect, and 0 no "
         "better than the calibration's mean.",
+        place=side,
+        years=first_to_last(made.years[early_years(made, span)]),
+        withheld=NO_EARLY_YEARS,
     )
 
 
 def withheld_re(made: Ensemble, side: str) -> xr.Variable:
     return number(
         middle(made.skill)[0],
-        f"RE, {side}, withheld years of {first_to_last(made.years[made.calibration])}",
+        "RE",
         "1",
         "The paper's score, of the median member. Withheld years lie among fitted ones, so red noise flatters it.",
+        place=side,
+        years=f"withheld years of {first_to_last(made.years[made.calibration])}",
+        withheld="No years are withheld unless proxies and years are sampled.",
     )
 
 
@@ -104,28 +115,32 @@ def truth_numbers(made: Ensemble, side: str) -> dict[str, xr.Variable]:
     return {
         f"truth_{score}": number(
             middle(found[score]),
-            f"{name} in {runs_in_words(made)}, {side}, {unseen_in_words(made)}",
+            f"{name} in {runs_in_words(made)}",
             units,
             f"{meaning}. The median member, outside the calibration.",
+            place=side,
+            years=unseen_in_words(made),
+            withheld=NO_UNSEEN_YEARS,
         )
         for score, (name, units, meaning) in TRUTH_SCORES.items()
     }
 
 
 def amplitude_numbers(made: Ensemble, periods: Periods, side: str) -> dict[str, xr.Variable]:
-    change, years = change_in_words(periods), made.years
+    years, scoped = made.years, partial(number, place=side, years=change_in_words(periods), withheld=NO_SHARED_PERIOD)
     found = middle(amplitude(made.members, years, periods))
-    numbers = {"amplitude": number(found, f"Warming, {side}, {change}", "K", "The amplitude of the median member.")}
+    numbers = {"amplitude": scoped(found, "Warming", "K", "The amplitude of the median member.")}
     if made.real:
         return numbers
     true, runs = middle(amplitude(np.where(made.covered, made.truth, np.nan), years, periods)), runs_in_words(made)
     return numbers | {
-        "true_amplitude": number(true, f"True warming in {runs}, {side}, {change}", "K", "The model's own amplitude."),
-        "amplitude_loss": number(
+        "true_amplitude": scoped(true, f"True warming in {runs}", "K", "The model's own amplitude."),
+        "amplitude_loss": scoped(
             amplitude_loss(made.members, made.truth, years, periods),
-            f"Amplitude lost in {runs}, {side}, {change}",
+            f"Amplitude lost in {runs}",
             "percent",
             "The share of its own run's true warming that the median member misses. Negative means overestimated.",
+            withheld=LITTLE_WARMING,
         ),
     }
 

@@ -11,7 +11,7 @@ from core.data.wording import listed, spans
 from core.errors import SettingError
 from core.pseudoproxy.methods.bayesian import CONVERGED_BELOW
 from core.pseudoproxy.methods.calibration import rows_with_target, unusable_proxies
-from core.pseudoproxy.methods.intervals import calibration_error, prediction_band
+from core.pseudoproxy.methods.intervals import calibration_error, prediction_band, why_withheld
 from core.pseudoproxy.methods.labels import YearlySeries, YearlyTable, calibration_years, yearly_series, yearly_table
 from core.pseudoproxy.methods.reconstruction import FIXED_SHARE, SWEEPS, Method, Problem, fit_ensemble
 from core.runtime.blas import one_blas_thread
@@ -56,13 +56,15 @@ def _reconstruct(
     fits = fit_ensemble(lambda _: problem, method, range(members), members > 1, seed)
     error = calibration_error(problem, method)
     variables = prediction_band(fits.series, error)
+    notes += why_withheld(problem.years, variables)
     if smoothing:
         variables |= prediction_band(fits.series, error, smoothing, "Smoothed reconstruction", "smooth_")
 
     def add(name: str, dims: str | tuple[str, ...], values: np.ndarray, long_name: str, units: str = "1") -> None:
         variables[name] = xr.Variable(dims, values, {"long_name": long_name, "units": units})
 
-    add("error", "year", error.deviation, "Cross-validated RMSE of the year's proxies", "K")
+    add("error", "year", error.residual.deviation, "Cross-validated RMSE of the year's proxies", "K")
+    add("response", "year", error.response, "Share of a departure that the year's proxies recover, cross-validated")
     add("available", "year", np.isfinite(problem.proxies).sum(axis=1), "Proxies available")
     add("members", ("year", "member"), fits.series.T, "Ensemble members", "K")
     if members > 1:
@@ -118,8 +120,9 @@ def cps(
     -------
     Dataset
         By year: `median`; `low` and `high`, the 5-95% prediction interval; `members_low` and `members_high`, the range
-        of the members alone; `error`, the cross-validated RMSE; `available`; and `members`. By member, if sampled:
-        `re`, `r2` and `rmse` on its withheld years. The coordinate `proxy` names the proxies that were used.
+        of the members alone; `error` and `response`, the cross-validated RMSE and slope on the target; `available`; and
+        `members`. By member, if sampled: `re`, `r2` and `rmse` on its withheld years. The coordinate `proxy` names the
+        proxies that were used. Where `response` is not clearly above zero, the interval is NaN, with a warning.
 
     Raises
     ------

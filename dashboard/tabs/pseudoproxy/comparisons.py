@@ -25,7 +25,8 @@ FLATTERED = (
 def _curves(result: xr.Dataset, x: str, prefix: str = "") -> list[hv.Element]:
     """A line for each experiment, and the band of the one in focus."""
     focus, looks = result.sel(experiment=result.attrs["focus"]), parts.styles(result)
-    band = plots.band(result[x], focus[f"{prefix}low"], focus[f"{prefix}high"], colour=looks[result.attrs["focus"]][0])
+    edges = (focus[prefix + name] for name in ("median", "low", "high"))
+    band = parts.interval(result[x], *edges, colour=looks[result.attrs["focus"]][0])
     medians = result[f"{prefix}median"]
     return [
         band,

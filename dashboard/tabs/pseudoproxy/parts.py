@@ -68,6 +68,12 @@ def weight(result: xr.Dataset, title: str) -> float:
     return 2.2 if title == result.attrs["focus"] else 1.3 if title == TRUTH else 1.7
 
 
+def interval(x: xr.DataArray, median: xr.DataArray, low: xr.DataArray, high: xr.DataArray, **style: Any) -> hv.Area:
+    """Where the interval is withheld it closes on the median, since an area cannot have a gap."""
+    lower, upper = (np.where(np.isnan(edge.values), median.values, edge.values) for edge in (low, high))
+    return plots.band(x, lower, upper, **style)
+
+
 def sides(result: xr.Dataset) -> dict[str, xr.Dataset]:
     if "hemisphere" not in result.dims:
         return {result.attrs["hemispheres"]: result}

@@ -20,7 +20,7 @@ from dashboard.views import Sheet
 
 
 def _band_caption(result: xr.Dataset, side: str, real: bool) -> str:
-    caption = "The median, and a 5-95% prediction interval that includes calibration error."
+    caption = "The median, and a 5-95% prediction interval. It leans outwards, since proxies damp slow changes."
     smoothed, yearly = (float(result[f"{prefix}coverage_{side}"]) for prefix in ("smooth_", ""))
     if np.isfinite(yearly):
         checked = "the observations of the early check" if real else "the truth outside the calibration"
@@ -36,7 +36,7 @@ def _reconstruction(side: str, result: xr.Dataset, real: bool, settings: Setting
         layers.append(plots.line(year, result.real_median, whose, RED, 1.3, "dashed"))
     colour = RED if real else BLUE
     layers += [
-        plots.band(year, result.smooth_low, result.smooth_high, colour=colour, alpha=0.25),
+        parts.interval(year, result.smooth_median, result.smooth_low, result.smooth_high, colour=colour, alpha=0.25),
         plots.line(year, result.smooth_target, "Instrumental" if real else "Model truth", INK, 1.3),
         plots.line(year, result.smooth_median, "Reconstruction" if real else "From pseudoproxies", colour, 2.4),
     ]
@@ -214,7 +214,7 @@ def draw_records(result: xr.Dataset, settings: Settings) -> Sheet:
         "Northern temperature from proxies and models",
         hv.Overlay(
             [
-                plots.band(result.year, result.low, result.high, colour=RED),
+                parts.interval(result.year, result["median"], result.low, result.high, colour=RED),
                 *lines("year", "temperature"),
                 plots.line(result.year, result.instrumental, "Instrumental", INK, 3),
             ]
