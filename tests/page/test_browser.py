@@ -204,6 +204,21 @@ def test_plots_zoom_together_in_time_and_keep_zoom_and_hidden_series_through_a_r
     assert on_plots(page, "plot.x_range.start")[0] < 1870
 
 
+def test_figures_follow_the_hand_wherever_the_page_is_scrolled_and_the_others_catch_up(built_in_server, visit):
+    page = visit(built_in_server, IPSL)
+    digests = "plot.renderers[1].data_source.data.image?.[0].reduce((sum, one) => sum + (one || 0), 0)"
+    seen = [on_plots(page, digests)]
+    hands.timed_move(page, "target", "ssp126")
+    settle(page)
+    seen.append(on_plots(page, digests))
+    assert seen[1][0] != seen[0][0] and seen[1][-1] != seen[0][-1]
+
+    page.locator(".plot").last.scroll_into_view_if_needed()
+    page.wait_for_timeout(700)
+    hands.timed_move(page, "target", "ssp585")  # which waits only for what the server takes to be on the screen
+    assert on_plots(page, digests)[-1] != seen[1][-1]
+
+
 @pytest.mark.downloads
 def test_maps_name_what_is_under_the_pointer_and_take_clicks(real_server, visit):
     page = visit(real_server, "tab=pattern-scaling")

@@ -11,6 +11,8 @@ import panel as pn
 import pytest
 from bokeh.document import Document
 from bokeh.models import Plot
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
 from core import attribution, pattern_scaling
@@ -18,7 +20,9 @@ from core.errors import ClimLensError
 from core.files import File, Files
 from dashboard import explore, figures, plots
 from dashboard.cli import main
+from dashboard.plots.colours import BLUE, INK, Scale
 from dashboard.plots.figure import Axis
+from dashboard.plots.kinds import categories
 from dashboard.plots.live import MOST_POINTS, LivePlot, PlotStyle, thinned, time_leaders
 
 
@@ -55,6 +59,63 @@ def test_a_scale_holds_still_while_the_data_suits_it_and_repaints_leave_no_optio
         live.show(series([0, 1, 2], [0, top, 0]), style)
     gc.collect()
     assert len(hv.Store.custom_options(backend="bokeh")) < before + 10
+
+
+@st.composite
+def charts(draw):
+    """Always the same five layers, though any but the last may be left out, and all else about them varies."""
+    x, names = np.arange(draw(st.integers(3, 5))), draw(st.permutations("abcd"))
+    y, colour = x * draw(st.sampled_from([0.1, 0.5])), draw(st.sampled_from([BLUE, INK]))
+    layers = [
+        plots.band(x, y - 1, y + 1, names[0], colour),
+        plots.line(x, y, names[1], colour, dash=draw(st.sampled_from(["solid", "dotted"]))),
+        plots.points(x, y, names[2], colour, draw(st.sampled_from(["circle", "x", "star"]))),
+        plots.rule(y=y[-1], colour=colour),
+    ]
+    layers = [layer for layer in layers if draw(st.sampled_from([True, True, True, False]))]
+    layers.append(plots.points(x, y, values=y, scale=Scale(names[3], -y[-1], y[-1])))
+    return plots.chart("A", hv.Overlay(layers), Axis("Year"), categories(names, names[0]), caption="A", variables=[])
+
+
+def as_seen(plot):
+    marks = [one for one in plot.renderers[1:] if len(next(iter(one.data_source.data.values())))]
+    looks = ("line_color", "fill_color", "line_dash", "marker")
+    (bar,) = plot.below[1:]
+    return [
+        [{name: list(map(str, column)) for name, column in one.data_source.data.items()} for one in marks],
+        [[str(getattr(one.glyph, name, ""))[:12] for name in looks] for one in marks],
+        [
+            (item.label.value, marks.index(item.renderers[0]))
+            for one in plot.legend
+            for item in one.items
+            if item.visible
+        ],
+        [plot.yaxis[0].axis_label, plot.yaxis[0].major_label_overrides, bar.title, bar.color_mapper.high],
+    ]
+
+
+@settings(max_examples=6)
+@given(st.lists(charts(), min_size=3, max_size=3), st.booleans())
+def test_a_refilled_plot_shows_what_a_new_one_would(sequence, dark):
+    live, built = LivePlot(print), {}
+    for figure in sequence:
+        fresh = LivePlot(print)
+        for one in (live, fresh):
+            one.show(figure, PlotStyle(dark))
+            if one.pane not in built:
+                built[one.pane] = one.pane.get_root(Document()).select_one({"type": Plot})
+        assert as_seen(built[live.pane]) == as_seen(built[fresh.pane])
+
+
+def test_new_labels_and_fewer_layers_need_no_new_plot():
+    def chart(*labels):
+        lines = [plots.line([0, 1, 2], [0, at, 0], label) for at, label in enumerate(labels)]
+        return plots.chart("A", hv.Overlay(lines), Axis("Year"), Axis("K"), caption="A", variables=[])
+
+    live = LivePlot(print)
+    live.show(chart("a", "b"), PlotStyle())
+    fits = [live.suits(chart(*labels), PlotStyle()) for labels in ("cd", "b", "abc", "aa")]
+    assert fits == [True, True, False, False]
 
 
 def test_figures_take_options_overlays_and_layouts_and_save_with_either_backend(tmp_path):
