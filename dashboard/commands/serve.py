@@ -8,8 +8,6 @@ from pathlib import Path
 
 import psutil
 
-from dashboard.commands.progress import showing_progress
-
 APP = Path(__file__).parent.parent / "app.py"
 
 
@@ -20,12 +18,17 @@ def main(parser: ArgumentParser, arguments: list[str]) -> None:
     parser.add_argument("--warm", action="store_true", help="compute the first views and the lessons before serving")
     given, for_panel = parser.parse_known_args(arguments[1:])
 
+    from dashboard.commands import warm
+
+    if not given.warm:
+        warm.compile_in_background()
+
     from panel.command import main as panel_main
 
     import dashboard.page.visit  # noqa: F401  (so that the first visitor does not wait for imports)
 
     if given.warm:
-        _warm_up()
+        warm.compute_first_views_and_lessons()
     gc.freeze()  # Panel collects garbage after each visit, and need not search the libraries for it
     gc.set_threshold(50_000, 5, 10)  # a plot is many small objects, which the usual 700 would search again and again
     origins = [f"--allow-websocket-origin={host}:{given.port}" for host in ("localhost", "127.0.0.1")]
@@ -46,17 +49,3 @@ def _end_workers(number: int, _: object) -> None:
     for worker in psutil.Process().children():
         worker.terminate()
     sys.exit(128 + number)
-
-
-def _warm_up() -> None:
-    from dashboard.page.answers import answer
-    from dashboard.page.drawing import draw
-    from dashboard.page.lesson import step_request
-    from dashboard.page.state import TabState
-    from dashboard.page.visit import LESSONS, TABS
-
-    requests = [step_request(lesson, step) for lesson in LESSONS.values() for step in lesson.steps]
-    with showing_progress():
-        for request in [*requests, *(TabState(tab).request() for tab in TABS.values())]:
-            if run := answer(request, lambda _: None).run:
-                draw(run)

@@ -8,6 +8,7 @@ import xarray as xr
 from cachetools import LRUCache
 
 from core.comparison import compare
+from core.results import descriptions
 from core.runtime.cache import storing_in
 from dashboard.page.answers import Run
 from dashboard.plots.figure import Figure
@@ -105,13 +106,14 @@ class Drawing:
 
     @property
     def numbers(self) -> list[dict[str, str]]:
+        numbers, about = self.run.result, descriptions(self.run.result[list(self.sheet.numbers)])
         return [
             {
-                "title": (number := self.run.result[name]).attrs.get("long_name", name),
-                "value": value_text(number.item()),
-                "unit": unit_text(number.attrs.get("units", "")),
-                "help": number.attrs.get("comment", ""),
-                "change": self._change(number),
+                "title": about[name].get("long_name", name),
+                "value": "Withheld" if (reason := about[name].get("withheld")) else value_text(numbers[name].item()),
+                "unit": "" if reason else unit_text(about[name].get("units", "")),
+                "help": f"{reason or ''} {numbers[name].attrs.get('comment', '')}".strip(),
+                "change": self._change(numbers[name]),
             }
             for name in self.sheet.numbers
         ]

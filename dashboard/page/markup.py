@@ -92,6 +92,7 @@ TEMPLATES = jinja2.Environment(
 )
 TEMPLATES.filters |= {
     "shown": value_text,
+    "unbroken": lambda text: re.sub(r"(?<=\d) (?=(?:K|°C|ka|mm|km)\b)", "\N{NO-BREAK SPACE}", text),
     "with_code": lambda text: Markup(re.sub("`(.+?)`", r"<code>\1</code>", str(escape(text)))),
 }
 TEMPLATES.globals |= {

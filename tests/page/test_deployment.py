@@ -1,9 +1,11 @@
 """The deployment page's own command and nginx block, with a browser."""
 
 import json
+import os
 import re
 import shlex
 import subprocess
+import sys
 import time
 import urllib.error
 import urllib.request
@@ -16,6 +18,19 @@ from benchmarks.browser import PLOTTED, free_port, serving, settle
 
 PAGE = (Path(__file__).parents[2] / "docs" / "deployment.md").read_text()
 KEEP_SOCKET = "WebSocket = class extends WebSocket { constructor(...given) { super(...given); window.socket = this } }"
+
+
+def test_a_new_machine_compiles_ahead_of_its_visitors_and_only_once(tmp_path):
+    code = """if True:
+        import psutil
+        from dashboard.commands import warm
+        warm.STUDIES = ["pattern-scaling"]
+        for _ in range(2):
+            warm.compile_in_background()
+            print(len(psutil.wait_procs(psutil.Process().children())[0]))
+    """
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment).split() == [b"1", b"0"]
 
 
 @pytest.mark.browser
