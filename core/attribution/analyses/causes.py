@@ -64,6 +64,7 @@ def agents(settings: Settings, files: Files) -> xr.Dataset:
             alike.min() if alike.size else np.nan,
             "Lowest correlation between agents",
             "The weakest correlation between two agents. Near 1, no fit can tell them apart.",
+            withheld="There is only one agent.",
         ),
     }
     coordinates, years = parts.input_coordinates(experiment), parts.years_text(experiment, period)

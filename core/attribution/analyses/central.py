@@ -10,7 +10,7 @@ from core.attribution.analyses.parts import Variables, average, curve, quantity,
 from core.attribution.methods.counterfactuals import outside_hull
 from core.attribution.settings import Settings
 from core.files import Files
-from core.results import analysis, flag, number, variable
+from core.results import analysis, flag, variable
 
 
 def _intervals(experiment: Experiment) -> tuple[Variables, list[str]]:
@@ -51,17 +51,19 @@ def describe(experiment: Experiment, with_intervals: bool = False) -> xr.Dataset
         "linear_counterfactual_trend": trend(
             experiment, linear_counterfactual, "Counterfactual trend by regression", recent
         ),
-        "beyond_share": number(
+        "beyond_share": quantity(
+            experiment,
             100 * beyond.mean(),
-            parts.titled(experiment, "Years of extrapolation"),
-            "percent",
+            "Years of extrapolation",
             "Years in which a changed input is outside its observed range. The networks give no figure for them.",
+            units="percent",
         ),
-        "unseen_share": number(
+        "unseen_share": quantity(
+            experiment,
             100 * unseen.mean(),
-            parts.titled(experiment, "Years with a new mix of inputs"),
-            "percent",
+            "Years with a new mix of inputs",
             "Years in which the changed inputs lie outside the convex hull of those that the networks learned from.",
+            units="percent",
         ),
         "reconstructed": curve(experiment, reconstructed, "Ensemble mean with the real inputs"),
         "counterfactual": curve(experiment, counterfactual, "Ensemble mean with the changed inputs"),

@@ -13,7 +13,7 @@ from core.attribution.data.sources import FIRST_YEAR, FORCING_SETS, LAST_PAPER_Y
 from core.attribution.settings import Settings
 from core.errors import ClimLensError, MissingData, SettingError
 from core.files import Files
-from core.results import analysis, number, text, variable
+from core.results import analysis, text, variable
 from core.stats.skill import correlation
 
 
@@ -31,7 +31,7 @@ def _one_set(experiment: Experiment) -> xr.Dataset:
     estimates = {"late_r": ("R", reconstructed), "late_linear_r": ("R, regression", experiment.fitted(0, True).mean())}
     for name, (title, estimate) in estimates.items():
         r = correlation(estimate[late], experiment.observed[late])
-        variables[name] = ratio(experiment, r, title, "Leave-one-out.", late)
+        variables[name] = ratio(experiment, r, title, "Leave-one-out.", late, withheld=parts.TOO_FEW_YEARS)
     return xr.Dataset(variables)
 
 
@@ -63,16 +63,18 @@ def forcing_sets(settings: Settings, files: Files) -> xr.Dataset:
     variables = {str(name): array.variable for name, array in sets.items()} | {
         "least_attributed": quantity(experiment, sets.attributed.min(), "Least attributed", "Over the sets.", period),
         "most_attributed": quantity(experiment, sets.attributed.max(), "Most attributed", "Over the sets.", period),
-        "steepest_trend": number(
-            sets.counterfactual_trend.max().item(),
-            parts.titled(experiment, "Steepest trend without us", recent),
-            sets.counterfactual_trend.units,
+        "steepest_trend": quantity(
+            experiment,
+            sets.counterfactual_trend.max(),
+            "Steepest trend without us",
             "The greatest trend with human forcing fixed, over the sets.",
+            recent,
+            units=sets.counterfactual_trend.units,
         ),
-        "regression_wins": number(
+        "regression_wins": ratio(
+            experiment,
             int((sets.linear_gap_rmse < sets.gap_rmse).sum()),
-            parts.titled(experiment, f"Sets where regression wins, ±{settings.gap} years"),
-            "1",
+            f"Sets where regression wins, ±{settings.gap} years",
             f"By RMSE, with {settings.gap} years withheld on each side.",
         ),
     }

@@ -6,7 +6,7 @@ import xarray as xr
 from core.arrays import BoolArray
 from core.attribution.analyses import parts
 from core.attribution.analyses.experiment import Experiment
-from core.attribution.analyses.parts import NETWORK_TITLES, Variables, curve
+from core.attribution.analyses.parts import NETWORK_TITLES, Variables, curve, quantity
 from core.attribution.analyses.training import MOST_WORK, plan_training
 from core.attribution.data import published
 from core.attribution.data.series import LABELS
@@ -15,7 +15,7 @@ from core.attribution.methods.ensemble import NETWORKS_A_REFIT
 from core.attribution.settings import Settings
 from core.errors import MissingData, SettingError
 from core.files import Files
-from core.results import analysis, flag, number, text, variable
+from core.results import analysis, flag, text, variable
 
 REGRESSION = "Regression"
 
@@ -61,8 +61,8 @@ def interval_numbers(experiment: Experiment, estimate: Attribution, against: str
     }
     found = {}
     for part, (name, title, help) in described.items():
-        long_name = parts.titled(experiment, title + by, experiment.period) + against
-        found[prefix + name] = number(estimate.mean[part], long_name, experiment.label.units, help)
+        mean = estimate.mean[part]
+        found[prefix + name] = quantity(experiment, mean, title + by, help, experiment.period, against=against)
         series, title = ("effect", "The effect") if part == "effect" else (f"effect_{part}", f"{title} of the effect")
         found[prefix + series] = curve(experiment, estimate.yearly[part].to_numpy(), title + by + against)
     return found
@@ -99,9 +99,10 @@ def warming(settings: Settings, files: Files) -> xr.Dataset:
     caveats += inconclusive(networks, estimates[REGRESSION])
     if (truth := experiment.true_effect()) is not None:
         truth = truth - (truth[baseline].mean() if baseline.any() else 0)
-        long_name = parts.titled(experiment, "True effect", period) + against
         variables["true_effect"] = curve(experiment, truth, "The true effect")
-        variables["true_attributed"] = number(truth[period].mean(), long_name, units, "Known: it is simulated.")
+        variables["true_attributed"] = quantity(
+            experiment, truth[period].mean(), "True effect", "Known: it is simulated.", period, against=against
+        )
     elif baseline.any() and settings.data == "downloaded" and experiment.label == LABELS["temperature"]:
         try:
             rows |= published.over_period(years[period], years[baseline])

@@ -1,6 +1,7 @@
 """What the analyses' results have in common."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import xarray as xr
 from core.arrays import BoolArray, FloatArray
 from core.attribution.analyses.experiment import Experiment
 from core.attribution.analyses.training import plan_training
-from core.attribution.data.series import INDICES, LABELS, forcing_name, span
+from core.attribution.data.series import INDICES, forcing_name, span
 from core.attribution.data.sources import FORCING_SETS
 from core.attribution.settings import NO_WHAT_IF, Settings
 from core.data.wording import spans
@@ -20,6 +21,8 @@ from core.stats.skill import correlation, slope
 RECENT = 1960
 HIATUS = (1945, 1975)
 NETWORK_TITLES = {False: "The paper's networks", True: "Networks with a linear path"}
+OUT_OF_RANGE = "A changed input leaves its observed range in these years, and there the networks give no figure."
+TOO_FEW_YEARS = "The record has too few years for this."
 TWO_STAGE_LEAK = (
     "Two-stage fits leak by construction: a test year reaches the second networks through the first stage's results"
     " for the other years."
@@ -54,34 +57,39 @@ def years_text(experiment: Experiment, chosen: BoolArray | None = None) -> str:
     return str(years[0]) if years.size == 1 else f"{years[0]}–{years[-1]}"
 
 
-def titled(experiment: Experiment, name: str, years: BoolArray | None = None) -> str:
-    """A number's name with the years that it covers, and its series unless that is global temperature."""
-    series = "" if experiment.label == LABELS["temperature"] else f", {experiment.label.title}"
-    return f"{name}, {years_text(experiment, years)}{series}"
-
-
-def quantity(experiment: Experiment, value: Any, name: str, help: str, years: BoolArray | None = None) -> xr.Variable:
-    """A headline number in the target's units."""
-    return number(float(value), titled(experiment, name, years), experiment.label.units, help)
-
-
-def ratio(experiment: Experiment, value: Any, name: str, help: str, years: BoolArray | None = None) -> xr.Variable:
-    """A headline number without units."""
-    return number(float(value), titled(experiment, name, years), "1", help)
+def quantity(
+    experiment: Experiment,
+    value: Any,
+    name: str,
+    help: str,
+    years: BoolArray | None = None,
+    *,
+    units: str = "",
+    against: str = "",
+    withheld: str = OUT_OF_RANGE,
+) -> xr.Variable:
+    """A headline number about these years, or all. It is in the target's units unless others are given."""
+    label, covered = experiment.label, years_text(experiment, years) + against
+    place = label.place or label.title
+    return number(value, name, units or label.units, help, years=covered, place=place, withheld=withheld)
 
 
 def average(experiment: Experiment, series: FloatArray, name: str, help: str, years: BoolArray) -> xr.Variable:
     """The mean over these years; NaN if any of them lacks a figure, since the rest would not stand for it."""
-    return quantity(experiment, series[years].mean() if years.any() else np.nan, name, help, years)
+    if not years.any():
+        return quantity(experiment, np.nan, name, help, years, withheld=TOO_FEW_YEARS)
+    return quantity(experiment, series[years].mean(), name, help, years)
 
 
 def trend(experiment: Experiment, series: FloatArray, name: str, years: BoolArray) -> xr.Variable:
     """The slope for each decade; NaN if any of the years lacks a figure."""
     whole = np.isfinite(series[years]).all()
     value = 10 * float(slope(experiment.years[years].astype(float), series[years])) if whole else np.nan
-    return number(
-        value, titled(experiment, name, years), f"{experiment.label.units}/decade", "The least-squares slope."
-    )
+    units, reason = f"{experiment.label.units}/decade", TOO_FEW_YEARS if whole else OUT_OF_RANGE
+    return quantity(experiment, value, name, "The least-squares slope.", years, units=units, withheld=reason)
+
+
+ratio = partial(quantity, units="1")
 
 
 def curve(experiment: Experiment, values: FloatArray, long_name: str, *leading: str) -> xr.Variable:
@@ -113,9 +121,10 @@ def scores(experiment: Experiment) -> Variables:
     found = {}
     for prefix, (estimate, name, how) in cases.items():
         r = correlation(estimate, experiment.observed)
-        found[f"{prefix}r"] = ratio(experiment, r, f"R{name}", f"Correlation with the observations. {how}.")
-        found[f"{prefix}rmse"] = quantity(
-            experiment, error(experiment, estimate), f"RMSE{name}", f"Root mean square error; lower is better. {how}."
+        score = partial(quantity, experiment, withheld=TOO_FEW_YEARS)
+        found[f"{prefix}r"] = score(r, f"R{name}", f"Correlation with the observations. {how}.", units="1")
+        found[f"{prefix}rmse"] = score(
+            error(experiment, estimate), f"RMSE{name}", f"Root mean square error; lower is better. {how}."
         )
     return found
 

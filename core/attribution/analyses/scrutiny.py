@@ -1,5 +1,7 @@
 """Beyond the paper: how much of the skill is real, and what the networks have learned."""
 
+from functools import partial
+
 import numpy as np
 import xarray as xr
 
@@ -11,7 +13,7 @@ from core.attribution.methods.response import response_curves
 from core.attribution.settings import Settings
 from core.errors import SettingError
 from core.files import Files
-from core.results import analysis, number, variable
+from core.results import analysis, variable
 from core.stats.skill import lag1, rmse, slope
 
 GAPS = (0, 2, 5, 10, 15)
@@ -39,6 +41,7 @@ def _rivals(experiment: Experiment) -> Variables:
             rmse(neighbours, experiment.observed) if adjacent.any() else np.nan,
             "RMSE, neighbours' mean",
             "No model at all: each year guessed as the mean of the one before and the one after.",
+            withheld="No year of the record has a neighbour.",
         ),
     }
 
@@ -52,9 +55,10 @@ def _lagged(experiment: Experiment) -> Variables:
         errors = [parts.error(case, case.fitted().mean()) for case in (delayed, prompt)]
     except SettingError:  # too few years, or nothing to delay
         delayed, errors = experiment, [np.array(np.nan)] * 2
+    score = partial(quantity, delayed, withheld="The record is too short for the delay, or has no human forcing.")
     return {
-        "lagged_rmse": quantity(delayed, errors[0], f"RMSE, delayed {lag} years", "Human forcing comes late."),
-        "unlagged_rmse": quantity(delayed, errors[1], "RMSE, not delayed", "Over the same years."),
+        "lagged_rmse": score(errors[0], f"RMSE, delayed {lag} years", "Human forcing comes late."),
+        "unlagged_rmse": score(errors[1], "RMSE, not delayed", "Over the same years."),
     }
 
 
@@ -63,7 +67,11 @@ def _forecast(experiment: Experiment) -> Variables:
     inputs, target, count = experiment.inputs, experiment.first_problem.target, len(experiment.years)
     early = np.arange(count) < count - round(FORECAST_SHARE * count)
     known, last = TrainingProblem(inputs[early], target[early]), experiment.span(early)[1]
-    variables = {"trained_to": number(last, "Trained to", "1", "The last year that the forecast learned from.")}
+    variables = {
+        "trained_to": parts.ratio(
+            experiment, last, "Trained to", "The last year that the forecast learned from.", early
+        )
+    }
     models = {
         # One member has a network for each year, which is ensemble enough when all of them answer.
         "forecast": ("networks", lambda: fit_networks(known, experiment.design._replace(members=1), 0)),
@@ -76,7 +84,14 @@ def _forecast(experiment: Experiment) -> Variables:
         )
         variables[name] = curve(experiment, values, f"By {title} trained to {last}")
         missed = np.sqrt(np.mean((values - experiment.observed)[~early] ** 2))
-        variables[f"{name}_rmse"] = quantity(experiment, missed, f"RMSE, {title}", f"Trained to {last}.", ~early)
+        variables[f"{name}_rmse"] = quantity(
+            experiment,
+            missed,
+            f"RMSE, {title}",
+            f"Trained to {last}.",
+            ~early,
+            withheld=f"Some series does not vary up to {last}.",
+        )
     return variables
 
 

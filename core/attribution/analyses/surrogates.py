@@ -7,13 +7,13 @@ from core.arrays import FloatArray
 from core.attribution.analyses import parts
 from core.attribution.analyses.central import describe
 from core.attribution.analyses.experiment import Experiment
-from core.attribution.analyses.parts import ratio, titled
+from core.attribution.analyses.parts import ratio
 from core.attribution.analyses.training import Design, TrainingProblem, fit_networks, plan_training, work
 from core.attribution.data.seasons import ANNUAL
 from core.attribution.methods.surrogates import rank_p, surrogate
 from core.attribution.settings import Settings
 from core.files import Files
-from core.results import analysis, count, variable
+from core.results import analysis, variable
 from core.runtime.pool import parallel_map
 from core.stats.skill import correlation
 
@@ -63,7 +63,7 @@ def amo(settings: Settings, files: Files) -> xr.Dataset:
             loss_p=ratio(
                 experiment, rank_p(r - fixed_r), "p of the loss", f"The chance of so great a loss of R {test}."
             ),
-            as_good=count((r[1:] >= r[0]).sum(), titled(experiment, "Surrogates fitted as well"), f"The count {test}."),
+            as_good=ratio(experiment, (r[1:] >= r[0]).sum(), "Surrogates fitted as well", f"The count {test}."),
             surrogate_r=variable("surrogate", r[1:], "Leave-one-out R of a surrogate"),
             surrogate_loss=variable("surrogate", (r - fixed_r)[1:], f"Its loss of R with {fixed} fixed"),
         )

@@ -25,6 +25,7 @@ FORCING = "W m-2"
 class Label(NamedTuple):
     title: str
     units: str = "1"
+    place: str = ""  # what it covers, for the names of numbers; its title serves if that is unknown
 
     @property
     def phrase(self) -> str:
@@ -33,7 +34,7 @@ class Label(NamedTuple):
 
 
 LABELS = {
-    "temperature": Label("Temperature", "K"),
+    "temperature": Label("Temperature", "K", "global"),
     "anth": Label("Human forcing", FORCING),
     "solar": Label("Sun", FORCING),
     "volcanic": Label("Volcanoes", FORCING),
@@ -42,9 +43,9 @@ LABELS = {
     "other": Label("Other human forcing", FORCING),
     "aerosol": Label("Sulphates", FORCING),
     "warming": Label("Warming agents", FORCING),
-    "amo": Label("AMO", "K"),
-    "soi": Label("SOI"),
-    "pdo": Label("PDO"),
+    "amo": Label("AMO", "K", "North Atlantic (AMO)"),
+    "soi": Label("SOI", place="tropical Pacific (SOI)"),
+    "pdo": Label("PDO", place="North Pacific (PDO)"),
 }
 _BY_KEY = {name_key(name): name for name in LABELS}
 
@@ -102,7 +103,8 @@ def offered(settings: Settings, files: Files) -> dict[str, Label]:
         return own | borrowed(settings, files)
     labels = _catalogued(settings)
     region = sources.RECORDS[settings.record].region
-    labels["temperature"] = Label((f"{region} temperature" if region else "Temperature") + season, "K")
+    title, place = (f"{region} temperature", f"{region} Hemisphere") if region else ("Temperature", "global")
+    labels["temperature"] = Label(title + season, "K", place + season)
     if settings.data == "built-in":
         del labels["amo"], labels["pdo"]
     return labels
