@@ -63,11 +63,11 @@ def nginx():
 @pytest.fixture
 def no_downloads(monkeypatch, tmp_path):
     """A machine that has the built-in data alone."""
-    from core.runtime.cache import SHARED
+    from core.runtime.cache import SHARED, SHARED_BYTES, Store
 
     monkeypatch.setenv("CLIMLENS_DATA", str(tmp_path / "downloads"))
     monkeypatch.setenv("CLIMLENS_CACHE", str(tmp_path / "cache"))
-    SHARED.clear()
+    monkeypatch.setattr(SHARED, "_entries", Store(SHARED_BYTES)._entries)  # later tests get their results back
 
 
 @pytest.fixture(autouse=True)

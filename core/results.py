@@ -40,7 +40,7 @@ xarray.Dataset
 def variable(dims: str | tuple[str, ...], values: Any, long_name: str, units: str = "1", help: str = "") -> xr.Variable:
     """A described array. Units are CF's: K, degC, W m-2, percent, 1 for none."""
     attrs = {"long_name": long_name, "units": units} | ({"comment": help} if help else {})
-    return xr.Variable(dims, np.asarray(values), attrs)  # given anything else, xarray would import Dask to ask
+    return xr.Variable(dims, np.asarray(values), attrs)
 
 
 def _scoped(attrs: Mapping[str, Any], years: str, place: str) -> dict[str, Any]:

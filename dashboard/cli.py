@@ -1,10 +1,12 @@
 """`climlens`: the dashboard, and the same experiments without a browser."""
 
 import argparse
+import gc
 import importlib
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 
 from core import STUDIES, __version__
 from core.errors import ClimLensError
@@ -17,7 +19,19 @@ COMMANDS = {
 }
 
 
+@contextmanager
+def _lasting_objects() -> Iterator[None]:
+    """Imports make many objects and no garbage. Searching them for some, now and at exit, is a fifth of a command."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
+    own_process = arguments is None  # and not a call from another program, whose collector is not ours to tune
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["serve", "--show"]
     parser = argparse.ArgumentParser(prog="climlens", description="Four climate papers, live.")
     parser.add_argument("--version", action="version", version=f"ClimLens {__version__}")
@@ -25,7 +39,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for name, summary in COMMANDS.items():
         subparsers.add_parser(name, help=summary)
     name = parser.parse_args(arguments[:1]).command
-    command = importlib.import_module(f"dashboard.commands.{'experiment' if name in STUDIES else name}")
+    with _lasting_objects() if own_process else nullcontext():
+        command = importlib.import_module(f"dashboard.commands.{'experiment' if name in STUDIES else name}")
+        if name in STUDIES:
+            command.load_study(name)
     try:
         command.main(
             argparse.ArgumentParser(prog=f"climlens {name}", description=COMMANDS[name], allow_abbrev=False),
@@ -39,6 +56,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         return 130
+    finally:
+        if own_process:
+            gc.freeze()
     return 0
 
 

@@ -28,14 +28,14 @@ def built_in_flags(study):
     return flags
 
 
-def test_help_imports_no_numerics_and_a_study_imports_no_panel():
+def test_help_imports_no_numerics_and_a_study_no_slow_library_that_it_may_not_need():
     script = "import sys; from dashboard.cli import main\ntry: main({})\nexcept SystemExit: print(*sys.modules)"
     loaded = [
         set(subprocess.check_output([sys.executable, "-c", script.format(arguments)], text=True).split())
-        for arguments in (["--help"], ["pollen", "--help"])
+        for arguments in (["--help"], ["pattern-scaling", "--help"])
     ]
     assert "argparse" in loaded[0] and "numpy" not in loaded[0]
-    assert "numpy" in loaded[1] and not {"panel", "bokeh", "holoviews"} & loaded[1]
+    assert "numpy" in loaded[1] and not {"panel", "bokeh", "holoviews", "scipy.stats", "scipy.interpolate"} & loaded[1]
 
 
 @every_study
@@ -55,6 +55,23 @@ def test_the_command_gives_what_python_gives(study, no_downloads, capsys, tmp_pa
         json.loads((tmp_path / "table.provenance.json").read_text())["settings"]
         == json.loads(saved.read_text())["settings"]
     )
+
+
+def test_a_withheld_number_gives_its_reason_and_every_number_its_years_and_place(capsys, tmp_path):
+    command = ["attribution", "--data", "built-in", "--members", "1", "--scale", "anth", "--factor", "2"]
+    assert main([*command, "--period", "2001:2010", "--out", str(tmp_path / "all.nc")]) == 0
+    assert "\n  Attributed, global, 2001–2010: withheld. A changed input leaves" in capsys.readouterr().out
+    saved = xr.load_dataset(tmp_path / "all.nc").attributed
+    assert (saved.years, saved.place) == ("2001–2010", "global") and "observed range" in saved.withheld
+    assert main([*command, "--json"]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert printed["attributed"] is None and "observed range" in printed["about"]["attributed"]["withheld"]
+    assert printed["about"]["rmse"] == {
+        "long_name": "RMSE, global, 1850–2011",
+        "units": "K",
+        "years": "1850–2011",
+        "place": "global",
+    }
 
 
 @pytest.mark.downloads
@@ -195,6 +212,6 @@ def test_the_place_can_be_a_table_of_points(tmp_path, monkeypatch, capsys):
 def test_output_survives_a_console_that_lacks_its_characters(encoding, monkeypatch):
     monkeypatch.setattr(sys, "stdout", console := io.TextIOWrapper(io.BytesIO(), encoding, write_through=True))
     with pytest.raises(SystemExit, match="0"):
-        main(["pollen", "--help"])
+        main(["pattern-scaling", "--help"])
     print("α = −0.5")
     assert console.buffer.getvalue().split()[-3:] == [b"alpha", b"=", b"-0.5"]

@@ -1,9 +1,11 @@
 """ClimLens leaves the rest of the process as it found it."""
 
+import os
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import scipy.linalg  # noqa: F401
@@ -71,3 +73,22 @@ def test_the_limit_lasts_until_the_last_thread_leaves(three_threads):
         first_left.set()
         assert later.result() == {1}
         assert blas_threads() == {3}
+
+
+def test_compiled_code_that_was_cut_short_is_compiled_again(tmp_path):
+    kernels = tmp_path / "loops.py"
+    kernels.write_text("""
+from core.runtime.kernels import kernel
+double = kernel()(lambda x: 2 * x)
+print(double(21), sum(double.stats.cache_hits.values()))
+""")
+
+    def answer_and_cache_hits():
+        environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2]), "NUMBA_CACHE_DIR": str(tmp_path)}
+        return subprocess.check_output([sys.executable, kernels], env=environment, text=True).split()
+
+    assert [answer_and_cache_hits(), answer_and_cache_hits()] == [["42", "0"], ["42", "1"]]
+    (index,), (code,) = tmp_path.rglob("*.nbi"), tmp_path.rglob("*.nbc")
+    index.write_bytes(b"")
+    code.write_bytes(code.read_bytes()[:40])
+    assert answer_and_cache_hits() == ["42", "0"]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.interpolate import PchipInterpolator
+import scipy  # loads `interpolate` on first use
 
 from core.arrays import FloatArray, IntArray
 from core.data.series import read_yearly
@@ -167,7 +167,7 @@ def _pathway(name: str, paths: Sequence[PathSeries], given: IntArray, file: str)
         raise InputError(f"{file}: {quoted(name)} needs values in at least two years, less than {MOST_YEARS} apart.")
     order = np.argsort(given[held])
     years = np.arange(given[held].min(), given[held].max() + 1)
-    annual = PchipInterpolator(given[held][order], values[:, held][:, order], axis=1)(years)
+    annual = scipy.interpolate.PchipInterpolator(given[held][order], values[:, held][:, order], axis=1)(years)
     probabilities = np.array([path.probability for path in paths]) if percentiles else None
     return Pathway(name, years, annual, tuple(path.label for path in paths), probabilities)
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
+import scipy  # loads `interpolate` on first use
 
 from core.data.wording import listed
 from core.errors import InputError, SettingError
@@ -32,7 +32,8 @@ MOST_KELVIN = 25
 def drawn_pathway(points: Pairs) -> Pathway:
     knots = np.array(points).T
     years = np.arange(int(knots[0, 0]), int(knots[0, -1]) + 1)
-    return Pathway("Your path", years, PchipInterpolator(*knots)(years)[None], ("drawn",))  # never overshoots a point
+    curve = scipy.interpolate.PchipInterpolator(*knots)  # never overshoots a point
+    return Pathway("Your path", years, curve(years)[None], ("drawn",))
 
 
 def _since_preindustrial(pathway: Pathway, stated: Years | None, file: str) -> Pathway:

@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import LinAlgError, cholesky, solve_triangular
 from scipy.linalg.blas import dsyrk, strmm
-from scipy.signal import lfilter
 
 from core.arrays import FloatArray, IntArray
 from core.errors import InputError
@@ -171,6 +170,8 @@ class Variability:
         return self.residual_variance + self.loading**2 * self.global_variance * (response @ response)
 
     def _filter(self, innovations: FloatArray) -> FloatArray:
+        from scipy.signal import lfilter  # takes half a second to import, and only weather needs it
+
         return lfilter([1], [1, *-self.global_memory], innovations)
 
     def covariance(self, positions: FloatArray | None) -> FloatArray:
