@@ -157,7 +157,7 @@ class Settings(base.Settings):
         "Network",
         "The paper's network levels off towards the edges of its data, and so attributes too little to the last years."
         " A direct linear path beside its hidden units mends that. The usual one is the paper's, except in How much and"
-        " for a table that is joined to a forcing set.",
+        " for your own table.",
         choices={
             "usual": "The usual one for this view",
             "paper": "The paper's",

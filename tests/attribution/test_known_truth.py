@@ -8,12 +8,14 @@ from hypothesis import strategies as st
 from scipy.spatial import Delaunay
 
 from benchmarks.attribution_worlds import errors_in_worlds
-from core.attribution import Settings, amo, indices, response, run, stationary_cycle, surrogate
+from core.attribution import Bootstrap, Regression, Settings, amo, indices, response, run, stationary_cycle, surrogate
 from core.attribution.data.simulated import SENSITIVITY
-from core.attribution.methods.bootstrap import block_resample
+from core.attribution.methods.bootstrap import block_resample, variance_kept
 from core.attribution.methods.counterfactuals import outside_hull
 from core.attribution.methods.leave_one_out import beyond_range
+from core.runtime.blas import one_blas_thread
 from core.runtime.jobs import Job, running
+from core.stats.noise import redden
 from core.stats.skill import rmse
 
 WORLD = Settings(data="simulated", members=3)
@@ -40,11 +42,10 @@ def test_a_bent_response_is_recovered_by_the_linear_path_and_not_by_regression()
     )
 
 
-def test_the_linear_path_is_less_biased_than_the_papers_network_and_the_intervals_are_honest(monkeypatch):
+def test_the_linear_path_is_less_biased_than_the_papers_network_and_the_intervals_are_honest():
     """Of 24 worlds a 90% interval misses more than 6 once in 130 tries."""
-    monkeypatch.setattr("core.attribution.methods.ensemble.NETWORKS_A_REFIT", 3)  # a fifth of the time
     found = pd.concat(
-        errors_in_worlds(range(first, first + 8), curvature=curvature)
+        errors_in_worlds(range(first, first + 8), members=1, curvature=curvature)
         for first, curvature in ((3000, 0), (3100, 0.5), (3200, -0.5))
     )
     for period, rows in found.groupby("period"):
@@ -54,8 +55,27 @@ def test_the_linear_path_is_less_biased_than_the_papers_network_and_the_interval
         assert ours.width.mean() < 2 * 3.29 * ours.error.std()  # and not by being uselessly wide
 
 
+def test_the_interval_is_wide_enough_for_very_red_noise():
+    """Against the exact spread of a slope under red noise. Blocks alone make it about a fifth too narrow."""
+    years, memory = np.arange(160), 0.9
+    inputs = pd.DataFrame({"ghg": years / 159}, years)
+    weights = np.linalg.pinv(np.c_[inputs, np.ones(160)])[0]
+    exact = 3.29 * np.sqrt(weights @ memory ** np.abs(years - years[:, None]) @ weights)
+    widths = []
+    for noise in redden(np.random.default_rng(0).normal(size=(160, 30)), memory).T:
+        found = Bootstrap(Regression().fit(inputs, pd.Series(noise))).attribute(inputs * 0, (159, 159)).mean
+        widths.append(found.high - found.low)
+    assert 0.9 < np.mean(widths) / exact < 1.25
+
+
+@given(memory=st.floats(0, 0.95), block=st.integers(1, 40))
+def test_the_variance_that_blocks_keep_is_that_of_their_covariance_matrix(memory, block):
+    within = (memory ** np.abs(np.arange(block) - np.arange(block)[:, None])).sum() / block
+    assert variance_kept(memory, block) == pytest.approx(within * (1 - memory) / (1 + memory))
+
+
 def test_the_index_that_moves_nothing_is_found_to_move_least():
-    result = indices(WORLD.replace(members=10))
+    result = indices(WORLD)
     assert result.fixed_rmse.idxmax("input") == "amo"
     assert result.fixed_rmse.idxmin("input") == "pdo"
 
@@ -75,11 +95,12 @@ def test_a_counterfactual_trains_nothing():
     assert "Training 486 networks" in messages
 
 
-def test_a_slow_ensemble_is_previewed_once():
+def test_a_slow_ensemble_is_previewed_once(monkeypatch):
+    monkeypatch.setattr("core.attribution.analyses.training.SLOW_WORK", 0)
     drafts = []
     with running(Job(on_preview=drafts.append)):
         for factor in (1, 2):
-            run(WORLD.replace(members=45, factor=factor))
+            run(WORLD.replace(members=7, hidden=2, factor=factor))
     assert [draft.member.size for draft in drafts] == [3]
 
 
@@ -113,7 +134,8 @@ def test_a_stationary_sun_keeps_the_early_cycle_and_drops_the_later_rise(period,
 def test_extrapolation_agrees_with_a_triangulation(inputs, seed):
     seen, asked = np.random.default_rng(seed).normal(size=(2, inputs, 50))
     outside = outside_hull(seen, asked)
-    np.testing.assert_array_equal(outside, Delaunay(seen.T).find_simplex(asked.T) < 0)
+    with one_blas_thread():
+        np.testing.assert_array_equal(outside, Delaunay(seen.T).find_simplex(asked.T) < 0)
     assert outside[beyond_range(seen, asked)].all()
 
 
@@ -125,4 +147,4 @@ def test_resampling_keeps_what_it_should(length, seed):
     np.testing.assert_allclose(np.abs(np.fft.rfft(other)), np.abs(np.fft.rfft(series)), atol=1e-9)
     assert not np.allclose(other, series)
     steps = np.diff(block_resample(np.arange(length), 7, random)) % length
-    assert (np.delete(steps, np.s_[6::7]) == 1).all()
+    assert (np.delete(steps, np.s_[6::7], axis=1) == 1).all()

@@ -32,10 +32,11 @@ def fit(inputs=INPUTS, target=TARGET, **design):
 
 def test_the_analyses_give_what_the_library_gives():
     chosen, files = Settings(target="T", inputs="co2,TSI", fix="co2", members=2), Files(table=FRAME)
-    result, changed = run(chosen, files), hold_fixed(INPUTS, "co2")
+    result, changed = run(chosen.replace(network="paper"), files), hold_fixed(INPUTS, "co2")
     np.testing.assert_allclose(fit().predict(INPUTS), result.reconstructed, atol=1e-4)
     np.testing.assert_allclose(fit().predict_members(changed).T, result.member_counterfactual, atol=1e-4)
     np.testing.assert_allclose(fit(gap=10).scores()[["r", "rmse"]], [result.gap_r, result.gap_rmse], atol=1e-4)
+    np.testing.assert_allclose(fit(linear_path=True).predict(INPUTS), run(chosen, files).reconstructed, atol=1e-4)
     interval, found = warming(chosen, files), Bootstrap(fit(linear_path=True)).attribute(changed).mean
     np.testing.assert_allclose(found, [interval.low, interval.attributed, interval.high], atol=1e-4)
 

@@ -39,12 +39,11 @@ def test_output_and_jacobian_match_the_formula_and_its_finite_differences(inputs
 
 @given(size=st.integers(4, 81), seed=st.integers(0, 99))
 def test_a_damped_step_solves_the_normal_equations(size, seed):
-    tiled = (size + 4) // 4 * 4
-    rows = np.zeros((tiled, 176), "f4")
+    scratch = networks.Scratch.of(1, 1, size, 176)
+    rows, products, factor, step = scratch.rows, scratch.products, scratch.factor, scratch.vectors[0]
     rows[: size + 1] = np.random.default_rng(seed).normal(size=(size + 1, 176))
-    products, factor, step = np.zeros((tiled + 4, tiled)), np.zeros((tiled + 4, tiled)), np.zeros(size, "f4")
     networks._gram(rows, products)
-    np.testing.assert_allclose(np.tril(products[:tiled]), np.tril(np.dot(rows, rows.T)), atol=1e-3)
+    np.testing.assert_allclose(np.tril(products[: len(rows)]), np.tril(np.dot(rows, rows.T)), atol=1e-3)
     assert networks._damped_step(products, 0.5, factor, step)
     jacobian, residual = rows[:size].astype(float), rows[size]
     expected = np.linalg.solve(jacobian @ jacobian.T + 0.5 * np.eye(size), jacobian @ residual)

@@ -64,7 +64,7 @@ def test_a_table_with_inputs_of_its_own_is_not_joined_unasked(no_downloads):
 
 
 @downloads
-@pytest.mark.parametrize("view", TAB.views[:2], ids=lambda view: view.name)
+@pytest.mark.parametrize("view", [*TAB.views_of("run"), *TAB.views_of("warming")], ids=lambda view: view.name)
 def test_the_answer_has_its_interval_and_says_when_noise_hides_the_cause(view):
     human = sources.forcing("igcc").anth
     truth = 0.5 * (human.loc[2011:2020].mean() - human[1961])
@@ -77,10 +77,10 @@ def test_the_answer_has_its_interval_and_says_when_noise_hides_the_cause(view):
 
 
 @pytest.mark.parametrize("changes", [{"noise": 0.7}, {"noise": 0.7, "years": "1952:2011"}])
-def test_the_interval_holds_with_a_stations_noise_and_with_60_years(changes, monkeypatch):
+def test_the_interval_holds_with_a_stations_noise_and_with_60_years(changes):
     """Of 12 worlds a 90% interval misses more than 4 once in 230 tries."""
-    monkeypatch.setattr("core.attribution.methods.ensemble.NETWORKS_A_REFIT", 2)
-    for (_, approach), rows in errors_in_worlds(range(4000, 4012), **changes).groupby(["period", "approach"]):
+    found = errors_in_worlds(range(4000, 4012), members=1, **changes)
+    for (_, approach), rows in found.groupby(["period", "approach"]):
         assert rows.covered.sum() >= 8
         assert "paper" in approach or rows.width.mean() < 3 * 3.29 * rows.error.std()
 
@@ -125,4 +125,4 @@ def test_a_hemispheres_winter_is_the_publishers_own(record, part):
     published = pd.read_csv(path, skiprows=1, index_col="Year", na_values="***").DJF.loc[1881:2024]
     np.testing.assert_allclose(result.observed, published - published.loc[1961:1990].mean(), atol=0.011)
     assert not result.approach_published.any()  # those are for the globe
-    assert result.attributed.long_name.endswith("ern temperature (DJF), against 1881–1900")
+    assert result.attributed.long_name.endswith("ern Hemisphere (DJF), 2015–2024, against 1881–1900")

@@ -15,6 +15,7 @@ from core.errors import ClimLensError, InputError, MissingData, SettingError
 from core.files import NO_FILES, File
 from core.netcdf import read_netcdf, to_netcdf_bytes
 from core.paths import ASSETS
+from core.results import headline
 from core.runtime.cache import SHARED
 from dashboard.tabs.attribution import TAB
 from tests.attribution.tables import table, upload
@@ -98,6 +99,7 @@ def drawn(view, chosen, files=NO_FILES):
     sheet = view.draw(result, chosen)
     assert not re.search(r"\bnan\b|unknown|no years|−0\.0+\s|\de\+", sheet.finding)
     assert all(result[name].ndim == 0 for name in sheet.numbers)
+    assert all("withheld" in result[name].attrs for name, value in headline(result).items() if value is None)
     named = [*result.table.split(), *(name for figure in sheet.figures for name in figure.variables)]
     assert set(named) <= set(result)
     return result

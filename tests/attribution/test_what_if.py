@@ -9,7 +9,7 @@ import pytest
 from core import attribution
 from core.attribution import STUDY, Settings, agents, run, warming
 from core.errors import SettingError
-from core.results import headline
+from core.results import descriptions, headline
 from tests.attribution.tables import upload
 
 WORLD = Settings(data="simulated", members=2)
@@ -76,15 +76,14 @@ def test_how_much_headlines_the_linear_path_and_the_papers_experiments_keep_thei
 
 
 @pytest.mark.parametrize("name", ["run", "warming", "agents", "sun", "indices", "amo", "skill", "response", "all_runs"])
-def test_every_number_names_its_years(name):
+def test_every_number_names_its_years_and_place(name):
     result = getattr(attribution, name)(WORLD.replace(members=1, surrogates=9, years="1930:2000", period="1995:2020"))
-    named = {
-        key: re.search(r"(\d{4})–(\d{4})", result[key].long_name) for key in headline(result) if key != "trained_to"
-    }
-    assert all(found and "1930" <= found[1] < found[2] <= "2000" for found in named.values())
-    assert all(
-        found[0] == "1995–2000" for key, found in named.items() if "attributed" in key or key in ("low", "total")
-    )
+    for key, about in descriptions(result).items():
+        first, last = re.match(r"(\d{4})–(\d{4})", about["years"]).groups()
+        assert "1930" <= first < last <= "2000"
+        assert (first, last) == ("1995", "2000") or not ("attributed" in key or key in ("low", "total"))
+        assert about["place"] == ("North Atlantic (AMO)" if name == "amo" else "global")
+        assert about["long_name"].endswith(f"{about['place']}, {about['years']}")
 
 
 def test_a_period_governs_the_agents_peaks():

@@ -47,12 +47,11 @@ def forcing_sets(settings: Settings, files: Files) -> xr.Dataset:
         raise SettingError("years", f"the forcing sets share no year after {LAST_PAPER_YEAR}.")
     standard = {"target": None, "inputs": None, "fix": None}
     standard_years = (first, min(last, LAST_PAPER_YEAR))
-    experiments, missing = {}, []
+    experiments, missing = dict[str, Experiment](), []
     for name in FORCING_SETS:
         try:
-            experiments[name] = parts.unaltered(
-                settings, files, 2 * len(FORCING_SETS), forcing=name, years=standard_years, **standard
-            )
+            fits = 0 if experiments else 2 * len(FORCING_SETS)  # the first plans for all, and gives the one draft
+            experiments[name] = parts.unaltered(settings, files, fits, forcing=name, years=standard_years, **standard)
         except MissingData as reason:  # one dead link should not hide the other sets
             missing.append(str(reason))
     if not experiments:

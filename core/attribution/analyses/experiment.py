@@ -64,8 +64,7 @@ class Experiment:
     @property
     def design(self) -> Design:
         settings = self.settings
-        joined = bool(set(self.roles.inputs) & set(self.roles.borrowed))
-        linear_path = joined if settings.network == "usual" else settings.network == "linear-path"
+        linear_path = settings.data == "yours" if settings.network == "usual" else settings.network == "linear-path"
         return Design(settings.hidden, settings.members, linear_path, settings.seed)
 
     @property

@@ -11,7 +11,7 @@ from core.attribution.analyses.training import MOST_WORK, plan_training
 from core.attribution.data import published
 from core.attribution.data.series import LABELS
 from core.attribution.methods.bootstrap import DRAWS, Attribution
-from core.attribution.methods.ensemble import NETWORKS_A_REFIT
+from core.attribution.methods.ensemble import networks_a_refit
 from core.attribution.settings import Settings
 from core.errors import MissingData, SettingError
 from core.files import Files
@@ -23,7 +23,7 @@ REGRESSION = "Regression"
 def _estimates(experiment: Experiment, baseline: BoolArray) -> dict[str, Attribution]:
     """By the chosen networks, by regression, and by the other networks unless that is too much to train."""
     chosen = experiment.design
-    each = (2 + DRAWS * NETWORKS_A_REFIT / (chosen.members * len(experiment.years))) * experiment.work()
+    each = (2 + DRAWS * networks_a_refit(chosen.members) / (chosen.members * len(experiment.years))) * experiment.work()
     designs = {NETWORK_TITLES[chosen.linear_path]: chosen, REGRESSION: None}
     if both := 2 * each <= MOST_WORK:
         designs[NETWORK_TITLES[not chosen.linear_path]] = chosen._replace(linear_path=not chosen.linear_path)

@@ -12,10 +12,12 @@ from core.attribution.methods.leave_one_out import LeaveOneOut, check_whole
 from core.errors import InputError, SettingError
 from core.runtime.blas import one_blas_thread
 from core.stats.noise import stream
+from core.stats.skill import lag1
 
 DRAWS = 200
 LEVEL = 0.9
 USUAL_GAP = 10
+MOST_MEMORY = 0.95  # a lag-1 correlation; towards 1 the allowance for it grows without bound
 PARTS = ["low", "effect", "high"]
 
 
@@ -27,17 +29,29 @@ class Attribution(NamedTuple):
 
 
 def block_resample(series: FloatArray, block: int, random: np.random.Generator) -> FloatArray:
-    """The series rebuilt from runs of `block` values that start anywhere and wrap round its end."""
-    starts = random.integers(len(series), size=-(-len(series) // block))
-    return series[(starts[:, None] + np.arange(block)).ravel()[: len(series)] % len(series)]
+    """By draw and year: the series rebuilt from runs of `block` values that start anywhere and wrap round its end."""
+    starts = random.integers(len(series), size=(DRAWS, -(-len(series) // block), 1))
+    return series[(starts + np.arange(block)).reshape(DRAWS, -1)[:, : len(series)] % len(series)]
+
+
+def variance_kept(memory: float, block: int) -> float:
+    """The share of a long mean's variance that is left when red noise is cut into independent blocks.
+
+    With φ the lag-1 correlation, it is 1 − 2φ(1 − φᵇ) / (b(1 − φ²)).
+
+    >>> [round(variance_kept(memory, 15), 2) for memory in (0, 0.5, 0.9)]
+    [1.0, 0.91, 0.5]
+    """
+    return 1 - 2 * memory * (1 - memory**block) / (block * (1 - memory**2))
 
 
 class Bootstrap:
     """A 90% interval for what a fitted model attributes to a change in its inputs.
 
-    The residuals are resampled in circular blocks and added to the reconstruction, and the model is refitted to each
-    of 200 such histories. With A the effect and q percentiles of the refits' errors, the interval is A − q₉₅ to A − q₅
-    (the basic bootstrap), so a biased fit moves it. It covers internal variability, not errors in the inputs.
+    The residuals are resampled in circular blocks, enlarged for the memory that the cuts break, and added to the
+    reconstruction. The model is refitted to each of 200 such histories. With A the effect and q percentiles of the
+    refits' errors, the interval is A − q₉₅ to A − q₅ (the basic bootstrap), so a biased fit moves it. It covers
+    internal variability, not errors in the inputs.
 
     Parameters
     ----------
@@ -76,8 +90,9 @@ class Bootstrap:
         noise = one_series(residuals, "residuals").reindex(fitted.index).to_numpy()
         if not np.isfinite(noise).all():
             raise InputError(f"The residuals lack the year {fitted.index[~np.isfinite(noise)][0]}, which was fitted.")
-        random = stream(seed, "bootstrap")
-        histories = fitted.to_numpy() + [block_resample(noise - noise.mean(), block, random) for _ in range(DRAWS)]
+        memory = float(np.clip(np.nan_to_num(lag1(noise)), 0, MOST_MEMORY))
+        noise = (noise - noise.mean()) / np.sqrt(variance_kept(memory, block))
+        histories = fitted.to_numpy() + block_resample(noise, block, stream(seed, "bootstrap"))
         self.model, self._fitted = model, fitted.to_numpy()
         self._weights = model._train_on_each(numbers_of(model.inputs_), histories)
         self._refitted = self._refits(model.inputs_)

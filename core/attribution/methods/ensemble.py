@@ -13,8 +13,12 @@ from core.runtime.pool import batches_of, parallel_map
 from core.stats.noise import stream
 
 WEIGHT_DECAY = 1.0  # beside a linear path, in units of the variance that regression leaves
-NETWORKS_A_REFIT = 16
 BATCH_YEARS = 40_000  # networks × years in one task of the thread pool
+
+
+def networks_a_refit(members: int) -> int:
+    """How many networks the bootstrap fits to each history: 16, or fewer for a small ensemble or a draft."""
+    return min(16, 2 * members)
 
 
 @dataclass(eq=False)
@@ -85,14 +89,17 @@ class NetworkEnsemble(LeaveOneOut):
         return np.concatenate(list(trained)).reshape(self.members, years, -1)
 
     def _train_on_each(self, inputs: FloatArray, targets: FloatArray) -> FloatArray:
-        every_year = np.ones((NETWORKS_A_REFIT, inputs.shape[1]), bool)
-        lines = least_squares(inputs, targets, every_year[:1]) if self.linear_path else None
+        years, each = inputs.shape[1], networks_a_refit(self.members)
+        lines = least_squares(inputs, targets, np.ones((1, years), bool)) if self.linear_path else None
 
-        def refit(draw: int) -> FloatArray:
-            random = stream(self.seed, "refit", draw)
-            return self._train(inputs, targets[draw], every_year, None if lines is None else lines[[draw]], random)
+        def refit(part: slice) -> FloatArray:
+            draws = np.arange(part.start, part.stop).repeat(each)
+            every_year, random = np.ones((len(draws), years), bool), stream(self.seed, "refit", part.start)
+            return self._train(inputs, targets[draws], every_year, None if lines is None else lines[draws], random)
 
-        return np.stack(list(parallel_map(refit, range(len(targets)), "Refitting to resampled variability")), axis=1)
+        parts = batches_of(max(1, BATCH_YEARS // (years * each)), len(targets))
+        trained = np.concatenate(list(parallel_map(refit, parts, "Refitting to resampled variability")))
+        return trained.reshape(len(targets), each, -1).swapaxes(0, 1)
 
     def _train(
         self,
@@ -102,7 +109,7 @@ class NetworkEnsemble(LeaveOneOut):
         lines: FloatArray | None,
         random: np.random.Generator,
     ) -> FloatArray:
-        """A network for each row of `usable`, each with its own start and validation years.
+        """A network for each row of `usable`, and of `target` if it has rows, with its own start and validation years.
 
         A linear path starts from regression's `lines`: the network is trained on what they leave, and they are added.
         """
@@ -112,7 +119,7 @@ class NetworkEnsemble(LeaveOneOut):
         picks = random.random((len(usable), int(networks.VALIDATION_SHARE * years) + 1))
         scratch = networks.Scratch.of(count, self.hidden, size, years)
         if lines is None:
-            networks.train(inputs, np.array([target]), usable, picks, 0.0, weights, scratch)
+            networks.train(inputs, np.array(target, ndmin=2), usable, picks, 0.0, weights, scratch)
         else:
             residuals = target - lines[:, :-1] @ inputs - lines[:, -1:]
             weights[:, -count - 1 :] = 0

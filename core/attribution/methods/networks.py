@@ -19,7 +19,8 @@ FIRST_DAMPING, LEAST_DAMPING, MOST_DAMPING = 1e-3, 1e-7, 1e10
 PATIENCE = 6  # accepted steps without a new least validation error
 MOST_STEPS = 100  # far fewer are usual; this bounds the time for a target without noise
 LANES = 16  # years are padded to whole vectors
-TILE = 4  # the normal equations are summed in squares of this side, which stay in registers
+TILE = 3  # the normal equations are summed in squares of this side, the largest that fits in 16 vector registers
+ROWS_AT_ONCE = 4  # in the Cholesky factorisation
 
 _VECTORISE = {"reassoc", "contract", "arcp", "nsz", "nnan"}
 single = np.float32
@@ -62,8 +63,8 @@ class Scratch(NamedTuple):
             activations=np.zeros((hidden, padded), single),
             output=np.zeros(padded, single),
             rows=np.zeros((tiled, padded), single),
-            products=np.zeros((tiled + TILE, tiled)),
-            factor=np.zeros((tiled + TILE, tiled)),
+            products=np.zeros((tiled + ROWS_AT_ONCE, tiled)),
+            factor=np.zeros((tiled + ROWS_AT_ONCE, tiled)),
         )
 
 
@@ -132,22 +133,18 @@ def jacobian(
 def _gram(rows: FloatArray, products: FloatArray) -> None:
     """The lower triangle of rows · rowsᵀ. At this size BLAS spends longer packing than multiplying.
 
-    With `np.dot` in its place, the whole of `run` takes 1.5 times as long.
+    With `np.dot` in its place, the whole of `run` takes over 1.5 times as long.
     """
     for i in range(0, len(rows), TILE):
         for j in range(0, i + 1, TILE):
-            s00 = s01 = s02 = s03 = s10 = s11 = s12 = s13 = single(0)
-            s20 = s21 = s22 = s23 = s30 = s31 = s32 = s33 = single(0)
+            s00 = s01 = s02 = s10 = s11 = s12 = s20 = s21 = s22 = single(0)
             for year in range(rows.shape[1]):
-                a0, a1, a2, a3 = rows[i, year], rows[i + 1, year], rows[i + 2, year], rows[i + 3, year]
-                b0, b1, b2, b3 = rows[j, year], rows[j + 1, year], rows[j + 2, year], rows[j + 3, year]
-                s00, s01, s02, s03 = s00 + a0 * b0, s01 + a0 * b1, s02 + a0 * b2, s03 + a0 * b3
-                s10, s11, s12, s13 = s10 + a1 * b0, s11 + a1 * b1, s12 + a1 * b2, s13 + a1 * b3
-                s20, s21, s22, s23 = s20 + a2 * b0, s21 + a2 * b1, s22 + a2 * b2, s23 + a2 * b3
-                s30, s31, s32, s33 = s30 + a3 * b0, s31 + a3 * b1, s32 + a3 * b2, s33 + a3 * b3
-            for k, sums in enumerate(
-                ((s00, s01, s02, s03), (s10, s11, s12, s13), (s20, s21, s22, s23), (s30, s31, s32, s33))
-            ):
+                a0, a1, a2 = rows[i, year], rows[i + 1, year], rows[i + 2, year]
+                b0, b1, b2 = rows[j, year], rows[j + 1, year], rows[j + 2, year]
+                s00, s01, s02 = s00 + a0 * b0, s01 + a0 * b1, s02 + a0 * b2
+                s10, s11, s12 = s10 + a1 * b0, s11 + a1 * b1, s12 + a1 * b2
+                s20, s21, s22 = s20 + a2 * b0, s21 + a2 * b1, s22 + a2 * b2
+            for k, sums in enumerate(((s00, s01, s02), (s10, s11, s12), (s20, s21, s22))):
                 for m in range(TILE):
                     products[i + k, j + m] = sums[m]
 
@@ -168,7 +165,7 @@ def _damped_step(products: FloatArray, damping: float, factor: FloatArray, step:
             return False
         factor[j, j] = inverse = 1 / np.sqrt(pivot)
         # Four rows at a time, so that no sum waits for the last; the arrays have spare rows for the overrun.
-        for i in range(np.uint64(j + 1), np.uint64(size + 1), np.uint64(TILE)):
+        for i in range(np.uint64(j + 1), np.uint64(size + 1), np.uint64(ROWS_AT_ONCE)):
             s0, s1, s2, s3 = products[i, j], products[i + 1, j], products[i + 2, j], products[i + 3, j]
             for k in range(j):
                 known = factor[j, k]
