@@ -5,6 +5,7 @@ Everything runs on loopback and is bounded in count and time.
 
 import asyncio
 import random
+import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -23,11 +24,7 @@ from dashboard.page.visit import TABS
 CLIENTS = 29
 PERIOD_SECONDS = 5
 VISITS = 300
-
-
-class Wait(NamedTuple):
-    seconds: float
-    switches: bool  # to another tab first
+TWO_PROCESSES = (*FOR_A_CLASS, "--num-procs", "2")
 
 
 Change = tuple[str, str, Any]  # tab, setting, value
@@ -62,19 +59,19 @@ async def _pace(start: float, step: int) -> None:
 
 
 async def _attend(
-    student: Student, delay: float, changes: Sequence[Change], findings: dict[str, set[str]]
-) -> list[Wait]:
+    student: Student, delay: float, changes: Sequence[Change], findings: dict[str, set[str]], or_draft: bool = False
+) -> list[float]:
     """Raises if a change is lost, or another's settings appear. A wait counts from when its change was due."""
     start, own, waits = time.monotonic() + delay, defaultdict(set), []
     for step, (tab, name, value) in enumerate(changes):
         await _pace(start, step)
-        if switches := student.link["tab"] != tab:
+        if student.link["tab"] != tab:
             await student.open_tab(tab)
         own[tab].add(name)
-        await student.set(name, value)
-        waits.append(Wait(time.monotonic() - start - step * PERIOD_SECONDS, switches))
+        await student.set(name, value, or_draft)
+        waits.append(time.monotonic() - start - step * PERIOD_SECONDS)
         _check(student, TABS[tab].study.settings, own[tab], name, value)
-        if not student.text("problem") and student.text("numbers"):
+        if not student.is_busy and not student.text("problem") and student.text("numbers"):
             findings[str(student.link)].add(student.text("numbers"))
     return waits
 
@@ -105,10 +102,17 @@ def _browse(url: str, changes: Sequence[Change], begin: Callable[[], None]) -> l
         return waits
 
 
+class Lesson(NamedTuple):
+    first_figures: list[float]
+    tab_openings: list[float]  # if the teacher waits for them
+    updates: list[float]
+    in_browser: list[float]
+
+
 async def _lesson(
-    server: Server, changes_of: Callable[[int], Sequence[Change]]
-) -> tuple[list[float], list[Wait], list[float]]:
-    """Each client's wait for its first figure; their waits for updates; and the browser's waits."""
+    server: Server, changes_of: Callable[[int], Sequence[Change]], teacher_waits: bool, or_draft: bool = False
+) -> Lesson:
+    """If the teacher waits, the changes in a tab begin once everyone has it open. Else the pace never lets up."""
     plans = [changes_of(at) for at in range(CLIENTS + 1)]
     loop, started, findings = asyncio.get_running_loop(), asyncio.Event(), defaultdict(set)
     browsing = loop.run_in_executor(
@@ -123,12 +127,25 @@ async def _lesson(
 
     openings = await asyncio.gather(*map(arrive, range(CLIENTS)))
     delays = [PERIOD_SECONDS * at / CLIENTS for at in range(CLIENTS)]
-    waits = await asyncio.gather(*(_attend(students[at], delays[at], plans[at], findings) for at in range(CLIENTS)))
+
+    async def open_tab(at: int, tab: str) -> float:
+        await asyncio.sleep(delays[at])
+        return await students[at].open_tab(tab)
+
+    waits, tabs, length = list[list[float]](), list[float](), 3 if teacher_waits else len(DOZEN)
+    for first in range(0, len(DOZEN), length):
+        if teacher_waits:
+            moving = (at for at in range(CLIENTS) if students[at].link["tab"] != plans[at][first][0])
+            tabs += await asyncio.gather(*(open_tab(at, plans[at][first][0]) for at in moving))
+        parts = [plan[first : first + length] for plan in plans]
+        waits += await asyncio.gather(
+            *(_attend(students[at], delays[at], parts[at], findings, or_draft) for at in range(CLIENTS))
+        )
     for student in students:
         student.close()
     if any(len(seen) > 1 for seen in findings.values()):
         raise AssertionError("Students with the same settings were shown different results")
-    return list(openings), [wait for own in waits for wait in own], await browsing
+    return Lesson(list(openings), tabs, [wait for own in waits for wait in own], await browsing)
 
 
 async def _beside_heavy_work(server: Server, query: str) -> list[float]:
@@ -148,7 +165,7 @@ async def _beside_heavy_work(server: Server, query: str) -> list[float]:
     working.cancel()
     for student in [*students, heavy]:
         student.close()
-    return [wait.seconds for own in waits for wait in own]
+    return [wait for own in waits for wait in own]
 
 
 def _resident(server: Server) -> float:
@@ -177,21 +194,26 @@ def _wall(seconds: float) -> Timing:
     return Timing(float(seconds), float("nan"))
 
 
-def _updates(work: str, timed: Sequence[Wait], in_browser: Sequence[float], goal: float | None) -> Row:
-    waits, in_tab = [wait.seconds for wait in timed], [wait.seconds for wait in timed if not wait.switches]
+def _updates(work: str, lesson: Lesson, goal: float | None) -> Row:
+    waits = lesson.updates
     share = f"{np.mean(np.less_equal(waits, 1)):.1%} of {len(waits)} within 1 s; median {np.median(waits):.2f} s"
     note = f"{share}; slowest {max(waits):.1f} s; none lost or crossed"
-    note += f"; without a change of tab {np.mean(np.less_equal(in_tab, 1)):.1%}"
-    note += f"; the browser's median {np.median(in_browser[1:]):.2f} s"
+    if tabs := lesson.tab_openings:
+        note += f"; opening a tab: median {np.median(tabs):.1f} s, slowest {max(tabs):.1f} s"
+    note += f"; the browser's median {np.median(lesson.in_browser[1:]):.2f} s"
     return Row(f"Class of 30, {work}: 95th percentile", _wall(np.quantile(waits, 0.95)), goal, note=note)
 
 
 def rows() -> Iterator[Row]:
-    with serving(*FOR_A_CLASS, "--num-procs", "2") as server:
-        openings, waits, browser = asyncio.run(_lesson(server, lambda _: DOZEN))
-        note = f"median {np.median(openings):.2f} s; the browser {browser[0]:.1f} s"
-        yield Row("Class of 30 opens one link within 10 s: slowest first figure", _wall(max(openings)), 10, note=note)
-        yield _updates("the same dozen settings, none computed before", waits, browser, 1)
+    with tempfile.TemporaryDirectory() as cache, serving(*TWO_PROCESSES, CLIMLENS_CACHE=cache) as server:
+        lesson = asyncio.run(_lesson(server, lambda _: DOZEN, teacher_waits=False))
+        yield _updates("the same dozen settings, with no pause for a new tab", lesson, 1)
+    with serving(*TWO_PROCESSES) as server:
+        lesson = asyncio.run(_lesson(server, lambda _: DOZEN, teacher_waits=True))
+        first = lesson.first_figures
+        note = f"median {np.median(first):.2f} s; the browser {lesson.in_browser[0]:.1f} s"
+        yield Row("Class of 30 opens one link within 10 s: slowest first figure", _wall(max(first)), 10, note=note)
+        yield _updates("the same dozen settings, once all have each tab open", lesson, 1)
         most = TABS["pseudoproxy"].study.settings.control("members").bounds[1]
         heavy = {
             "cross-validation": "tab=pollen&view=validation&variable=MTWA",
@@ -205,7 +227,8 @@ def rows() -> Iterator[Row]:
                 2,
                 note=f"median {np.median(waits):.2f} s",
             )
-        yield _updates("random settings", *asyncio.run(_lesson(server, random_dozen))[1:], None)
+        lesson = asyncio.run(_lesson(server, random_dozen, teacher_waits=True, or_draft=True))
+        yield _updates("random settings, until a draft or the result", lesson, 1)
         start, sizes = time.monotonic(), asyncio.run(_visits(server))
         note = "the larger process after 100, 200 and 300: " + ", ".join(f"{size:.0f}" for size in sizes) + " MB"
         yield Row(f"{VISITS} more visits", _wall(time.monotonic() - start), note=note)

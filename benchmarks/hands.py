@@ -46,10 +46,11 @@ _READ = f"""(field) => {{
   }}
   return {{now, near: now}}
 }}"""
-_TIMED_MOVE = f"""async (field, [value, patience]) => {{
+# Seconds from an action, if it does anything, until the figures on the screen are repainted.
+_TIMED = f"""async (action, patience) => {{
   const paints = +document.documentElement.dataset.paints, frame = () => new Promise(requestAnimationFrame)
   const start = performance.now(), seconds = () => (performance.now() - start) / 1000
-  if (!({_MOVE})(field, value)) return 0
+  if (action() === false) return 0
   do await frame(); while (!({SETTLED})(paints, true) && seconds() < patience)
   await frame() // by which the canvas has reached the screen
   return seconds()
@@ -68,8 +69,12 @@ def press(page: Page, name: str, role: str = "button", seconds: float = 120) -> 
         control(page, name, role).click()
 
 
+def _view_button(page: Page, view: View) -> Locator:
+    return page.locator(".views:visible").get_by_role("button", name=view.title, exact=True)
+
+
 def open_view(page: Page, view: View, seconds: float = 120) -> None:
-    button = page.locator(".views:visible").get_by_role("button", name=view.title, exact=True)
+    button = _view_button(page, view)
     if "bk-active" not in (button.get_attribute("class") or ""):
         before = paints(page)
         button.dispatch_event("click")
@@ -99,7 +104,12 @@ def move(page: Page, setting: str, value: Any, patience: float = 120) -> None:
 
 def timed_move(page: Page, setting: str, value: Any, patience: float = 600) -> float:
     """Seconds from the change until the figures on the screen are repainted, or until patience runs out."""
-    return field(page, setting).evaluate(_TIMED_MOVE, [value, patience])
+    script = f"(field, [value, patience]) => ({_TIMED})(() => ({_MOVE})(field, value), patience)"
+    return field(page, setting).evaluate(script, [value, patience])
+
+
+def timed_opening(page: Page, view: View) -> float:
+    return _view_button(page, view).evaluate(f"(button) => ({_TIMED})(() => button.click(), 600)")
 
 
 def nudged(page: Page, setting: str) -> Any:

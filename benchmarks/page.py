@@ -15,7 +15,7 @@ import psutil
 from playwright.sync_api import Page
 
 from benchmarks.browser import ALERTS, FOR_A_CLASS, Server, chromium, serving, settle
-from benchmarks.hands import controls_of, nudged, open_view, reveal, settle_or_cancel, start_from, timed_move
+from benchmarks.hands import controls_of, nudged, reveal, settle_or_cancel, start_from, timed_move, timed_opening
 from benchmarks.timing import Row, Timing
 from dashboard.page.visit import TABS
 from dashboard.views import Tab, View
@@ -78,24 +78,22 @@ def _time_one(server: Server, page: Page, tab: Tab, view: View, setting: str, st
     start_from(page, tab, view, start, PATIENCE_SECONDS)
     cpu, sent = _server_cpu(server), _loopback_bytes()
     cached = timed_move(page, setting, value)
-    return Move(
-        f"{view.title}, {setting}", computed, cached, _server_cpu(server) - cpu, (_loopback_bytes() - sent) / 1000
-    )
+    cpu = _server_cpu(server) - cpu
+    settle(page)
+    return Move(f"{view.title}, {setting}", computed, cached, cpu, (_loopback_bytes() - sent) / 1000)
 
 
 def _openings(page: Page, tab: Tab) -> Row:
     """The second round of the views finds each result cached, and builds its plots anew."""
-    waits = {}
+    waits, wholes = {}, {}
     for view in [*tab.views[1:], tab.views[0]] * 2:
-        start = time.perf_counter()
-        open_view(page, view, 300)
-        waits[view.title] = time.perf_counter() - start
+        start, waits[view.title] = time.perf_counter(), timed_opening(page, view)
+        settle(page, 300)
+        wholes[view.title] = time.perf_counter() - start
     slowest = max(waits, key=waits.__getitem__)
     timing = Timing(statistics.median(waits.values()), float("nan"))
-    note = f"slowest {waits[slowest]:.2f} s ({slowest})"
-    return Row(
-        f"A whole view's opening, cached: {tab.title}, median of {len(waits)}", timing, OPENING_SECONDS, note=note
-    )
+    note = f"slowest {waits[slowest]:.2f} s ({slowest}); the whole view {statistics.median(wholes.values()):.1f} s"
+    return Row(f"A view's opening, cached: {tab.title}, median of {len(waits)}", timing, OPENING_SECONDS, note=note)
 
 
 def every_control(server: Server, page: Page, name: str, start: Mapping[str, Any], title: str) -> Iterator[Row]:

@@ -75,6 +75,10 @@ class Student:
     def link(self) -> dict[str, str]:
         return dict(parse_qsl(self._painted.get("query", "")[1:], keep_blank_values=True))
 
+    @property
+    def is_busy(self) -> bool:
+        return self._painted.get("state", "busy") == "busy"
+
     def text(self, css_class: str) -> str:
         """The markup within the open tab's components of that class."""
         parts = (part for found in self._find(css_class) for part in self._within(found))
@@ -93,8 +97,8 @@ class Student:
     async def open_view(self, position: int) -> float:
         return await self._change(self._find("views")[0], "active", position)
 
-    async def set(self, name: str, value: Any) -> float:
-        """Move a control, after unfolding its group if need be. Switches go by position."""
+    async def set(self, name: str, value: Any, or_draft: bool = False) -> float:
+        """Move a control, after unfolding its group if need be, and wait for its result. Switches go by position."""
         start, settings = time.monotonic(), TABS[self.link["tab"]].study.settings
         if not self._find(f"set-{name}"):
             (fold,) = (
@@ -105,8 +109,13 @@ class Student:
         widget = next(one for one in parts if {"input", "slider", "switch"} & set(one.get("css_classes", ())))
         attribute = "active" if "switch" in widget["css_classes"] else "value"
         if widget.get(attribute) != value:
-            before = self.link  # a paint that was already on its way is no answer
-            await self._change(widget, attribute, value, lambda: self.link != before or self.text("notice"))
+            link, numbers = self.link, self.text("numbers")  # a paint that was already on its way is no answer
+
+            def is_answered() -> bool:
+                has_draft = or_draft and self.text("numbers") != numbers and "Provisional" in self.text("heading")
+                return bool(self.link != link or self.text("notice")) and (has_draft or not self.is_busy)
+
+            await self._change(widget, attribute, value, is_answered, False)
         return time.monotonic() - start
 
     async def cancel(self) -> None:
@@ -114,7 +123,7 @@ class Student:
         values = {"type": "map", "entries": [["model", {"id": button["id"]}]]}
         click = {"type": "event", "name": "button_click", "values": values}
         self._write("PATCH-DOC", {"events": [{"kind": "MessageSent", "msg_type": "bokeh_event", "msg_data": click}]})
-        await self._until(lambda: self._painted["state"] != "busy")
+        await self._until(lambda: not self.is_busy)
 
     def close(self) -> None:
         """Drop the connection without a goodbye, as a closed laptop does."""
@@ -138,9 +147,7 @@ class Student:
         self._write("PATCH-DOC", {"events": [event]})
         await self._until(
             lambda: (
-                self._painted.get("paints", 0) > paints
-                and (done is bool or done())
-                and not (wholly and self._painted["state"] == "busy")
+                self._painted.get("paints", 0) > paints and (done is bool or done()) and not (wholly and self.is_busy)
             )
         )
         return time.monotonic() - start

@@ -49,6 +49,8 @@ def views_css(views: Sequence[View]) -> str:
         rule = f"--question: {json.dumps(view.question, ensure_ascii=False)};"
         if not at or view.group != views[at - 1].group:
             rule += f"--group: {json.dumps(view.group)}; --gap: {12 * bool(at)}px; --edge: {1 * bool(at)}px;"
+            is_alone = [other.group for other in views].count(view.group) == 1
+            rule += "--over: 17px;" + "--least: 112px;" * is_alone  # room for the heading
         rules.append(f".bk-btn:nth-child({at + 1}) {{ {rule} }}")
     return "".join(rules)
 
