@@ -110,7 +110,7 @@ class Explorer(pn.viewable.Viewer):
     def compute(self, wait: bool = False) -> None:
         """Compute what the open page shows: in a thread, unless told to wait or there is no event loop to return to."""
         request = self._latest = self.state.request()
-        self.painter.keep_free()
+        self.painter.note_request()
         start = self.runner.submit if has_event_loop() and not wait else self.runner.run_now
         start(partial(answer, request), partial(self._receive, request))
         if request.view is not (self.drawing and self.drawing.run.view) and self.painter.document:
@@ -203,7 +203,7 @@ class Explorer(pn.viewable.Viewer):
         if not run or not self.drawing or (self.drawing.run, self.drawing.pinned) != (run, state.comparison):
             self.drawing = Drawing(run, state.comparison) if run else None
             if run:
-                self.painter.keep_free()
+                self.painter.note_request()
         self.sheet.is_complete = True
         try:
             fill(self._body, self._paint_body())

@@ -4,17 +4,21 @@ import logging
 import time
 from collections.abc import Callable
 from typing import ClassVar
+from weakref import WeakKeyDictionary
 
 import panel as pn
 
-# What nobody is looking at waits this long after any visitor's request, and this long after other such work.
-QUIET_SECONDS, PAUSE_SECONDS = 0.25, 0.06
+# What nobody is looking at waits this long after its visitor's last request, and after any other visitor's.
+OWN_QUIET_SECONDS, OTHERS_QUIET_SECONDS = 0.25, 2.0
+PAUSE_SECONDS = 0.06  # between two such paints, in which requests can arrive
+
+_last_requests: WeakKeyDictionary["Painter", float] = WeakKeyDictionary()
 
 
 class Painter:
     """`paint` brings the components up to date. Outside a server, as in a notebook, it is called at once."""
 
-    _quiet_from: ClassVar[float] = 0.0  # for all visitors, since they share the event loop
+    _paused_until: ClassVar[float] = 0.0  # for all visitors, since they share the event loop
 
     def __init__(self, paint: Callable[[], None]) -> None:
         document = pn.state.curdoc
@@ -42,12 +46,12 @@ class Painter:
     def request_when_quiet(self) -> None:
         if self.document and not self.is_waiting and not self.is_held:
             self.is_waiting = True
-            seconds = max(PAUSE_SECONDS, Painter._quiet_from - time.monotonic())
+            seconds = min(max(PAUSE_SECONDS, self._until_quiet()), OWN_QUIET_SECONDS)
             self.document.add_timeout_callback(self._run_if_quiet, round(1000 * seconds))
 
-    @staticmethod
-    def keep_free(seconds: float = QUIET_SECONDS) -> None:
-        Painter._quiet_from = max(Painter._quiet_from, time.monotonic() + seconds)
+    def note_request(self) -> None:
+        if self.document:
+            _last_requests[self] = time.monotonic()
 
     def release(self) -> None:
         was_held, self.is_held = self.is_held, False
@@ -56,6 +60,7 @@ class Painter:
 
     def stop(self) -> None:
         self._paint = self.document = None
+        _last_requests.pop(self, None)
 
     def _schedule(self) -> None:
         if self.document:
@@ -64,9 +69,13 @@ class Painter:
             self.is_due = False
             self._paint()
 
+    def _until_quiet(self) -> float:
+        ends = (at + (OWN_QUIET_SECONDS if one is self else OTHERS_QUIET_SECONDS) for one, at in _last_requests.items())
+        return max([Painter._paused_until, *ends]) - time.monotonic()
+
     def _run_if_quiet(self) -> None:
         self.is_waiting = False
-        if time.monotonic() < Painter._quiet_from:
+        if self._until_quiet() > 0:
             self.request_when_quiet()
         elif not self.is_due:
             self._run(has_time=True)
@@ -74,12 +83,14 @@ class Painter:
     def _run(self, has_time: bool = False) -> None:
         if not self._paint:
             return
-        self.is_due, self.has_time, before = False, has_time, Painter._quiet_from
+        self.is_due, self.has_time, before = False, has_time, _last_requests.get(self)
         try:
             with pn.io.hold(self.document, freeze=True):
                 self._paint()
         except Exception:
             logging.getLogger(__name__).exception("The page could not be drawn")
         self.has_time = False
-        if has_time or Painter._quiet_from != before:  # a wait counts from the end of the paint
-            self.keep_free(PAUSE_SECONDS if has_time else QUIET_SECONDS)
+        if has_time:
+            Painter._paused_until = time.monotonic() + PAUSE_SECONDS
+        elif _last_requests.get(self) != before:  # the wait counts from the end of the paint
+            self.note_request()
