@@ -13,6 +13,7 @@ from core.runtime.cache import stage
 from core.runtime.provenance import Source, record
 
 MILLENNIUM, HISTORICAL = "past1000", "historical"
+SCENARIOS = ("ssp119", "ssp126", "ssp245", "ssp370", "ssp585")
 
 
 class ArchiveRun(NamedTuple):

@@ -13,7 +13,7 @@ import pandas as pd
 import xarray as xr
 
 from core import __version__
-from core.data.cmip6 import HISTORICAL, MILLENNIUM, ArchiveRun
+from core.data.cmip6 import HISTORICAL, MILLENNIUM, SCENARIOS, ArchiveRun
 from core.data.downloads import is_offline
 from core.data.fields import FieldRun, read_runs
 from core.data.remote_zarr import RemoteStore
@@ -30,7 +30,6 @@ PUBLIC_ARCHIVE, LISTED_AS = "https://storage.googleapis.com/cmip6", "gs://cmip6/
 MOST_CATALOGUE_BYTES = 500 * 10**6
 DEGREES = 2.5
 
-SCENARIOS = ("ssp119", "ssp126", "ssp245", "ssp370", "ssp585")
 # The models (none: all that have every experiment) and the experiments that each study needs.
 FOR_STUDY = {
     "pattern-scaling": ((), (HISTORICAL, *SCENARIOS, "hist-aer", "hist-GHG")),

@@ -6,6 +6,7 @@ Here a missing chunk is an error, only compressors run, and each request can be 
 
 import json
 import math
+import struct
 import threading
 import uuid
 from functools import partial
@@ -13,7 +14,6 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from cachetools import LRUCache
 
 from core.data.field_values import UNDECLARED_FILL_FROM
 from core.data.transfer import TransferError, download
@@ -23,13 +23,13 @@ from core.runtime.jobs import check_cancelled
 COMPRESSORS = ("blosc", "zlib", "gzip", "zstd", "lz4")
 MOST_METADATA_BYTES = 10**7
 MOST_CHUNK_BYTES = 10**9
-RECENT_BYTES = 150 * 10**6  # the field reader looks at a few chunks before it reads them all
+KEPT_BYTES = 250 * 10**6  # of the first chunks asked for: the field reader looks at three before it reads them all
 
 
 class RemoteStore:
     def __init__(self, url: str) -> None:
         self._url = url.rstrip("/")
-        self._recent: LRUCache[str, bytes] = LRUCache(RECENT_BYTES, len)
+        self._kept: dict[str, bytes] = {}
         self._lock = threading.Lock()
         try:
             self._metadata = json.loads(self._get(".zmetadata", MOST_METADATA_BYTES))["metadata"]
@@ -63,15 +63,13 @@ class RemoteStore:
         return variable if len(dims) > 2 else variable.compute(scheduler="synchronous")
 
     def _chunk(self, name: str, spec: dict[str, Any], block_id: tuple[int, ...] = ()) -> np.ndarray:
-        import numcodecs
-
         key = f"{name}/{spec.get('dimension_separator', '.').join(map(str, block_id)) or 0}"
         size, compressor = _bytes_in(spec["chunks"], spec), spec["compressor"]
         if spec["filters"] or (compressor and compressor["id"] not in COMPRESSORS) or size > MOST_CHUNK_BYTES:
             raise InputError(f"its variable {name} is stored in a way that ClimLens does not read")
         content = self._get(key, 2 * size + 1000)
         try:
-            content = numcodecs.get_codec(compressor).decode(content) if compressor else content
+            content = _decompressed(content, compressor, size) if compressor else content
             values = np.frombuffer(content, spec["dtype"]).reshape(spec["chunks"], order=spec["order"])
         except Exception:  # each compressor has errors of its own
             raise InputError(f"its chunk {key} is damaged") from None
@@ -79,17 +77,31 @@ class RemoteStore:
         return values[tuple(slice(end) for end in ends)]  # the last chunk is stored at full size
 
     def _get(self, key: str, most_bytes: int) -> bytes:
+        if key in self._kept:
+            return self._kept[key]
+        try:
+            content = download(f"{self._url}/{key}", most_bytes, check_cancelled, retry_breaks=True)
+        except TransferError as error:
+            raise InputError(f"the archive {error} for {key}") from None
         with self._lock:
-            content = self._recent.get(key)
-        if content is None:
-            try:
-                content = download(f"{self._url}/{key}", most_bytes, check_cancelled, retry_breaks=True)
-            except TransferError as error:
-                raise InputError(f"the archive {error} for {key}") from None
-            if len(content) <= RECENT_BYTES:
-                with self._lock:
-                    self._recent[key] = content
+            if sum(map(len, self._kept.values())) + len(content) <= KEPT_BYTES:
+                self._kept[key] = content
         return content
+
+
+def _decompressed(content: bytes, compressor: dict[str, Any], size: int) -> Any:
+    """Blosc, which the archive uses, writes into an array: NumPy gets that memory in large pages, at half the cost.
+
+    Blosc trusts its header, and would leave the end of the array unwritten, so the header's two sizes are checked.
+    """
+    import numcodecs
+
+    codec = numcodecs.get_codec(compressor)
+    if compressor["id"] != "blosc":
+        return codec.decode(content)
+    if struct.unpack_from("<4xI4xI", content) != (size, len(content)):
+        raise ValueError("The sizes in the header are not those of the chunk.")
+    return codec.decode(content, np.empty(size, np.uint8))
 
 
 def _bytes_in(shape: list[int], spec: dict[str, Any]) -> int:

@@ -1,5 +1,6 @@
 """One file over HTTP: on a shared connection, patient with a busy server, and quick to cancel."""
 
+import io
 import os
 import threading
 import time
@@ -83,18 +84,17 @@ def _attempt(url: str, most_bytes: int, report: Callable[[], None]) -> bytes:
 
 
 def _get(url: str, most_bytes: int, abandoned: threading.Event) -> bytes:
-    blocks, size = [], 0
+    content = io.BytesIO()
     try:
         with _session(os.getpid()).get(url, stream=True, timeout=(CONNECT_SECONDS, READ_SECONDS)) as response:
             if not response.ok:
                 raise TransferError(f"answered {response.status_code}", response)
             for block in response.iter_content(2**20):
-                blocks.append(block)
-                size += len(block)
-                if abandoned.is_set() or size > most_bytes:
+                content.write(block)
+                if abandoned.is_set() or content.tell() > most_bytes:
                     break
     except requests.exceptions.ChunkedEncodingError:
         raise TransferError("cut the transfer short") from None
     except requests.RequestException:
         raise TransferError("could not be reached") from None
-    return b"".join(blocks)
+    return content.getvalue()

@@ -2,6 +2,7 @@
 
 import json
 
+import cftime
 import numpy as np
 import pandas as pd
 import pytest
@@ -55,11 +56,12 @@ def archive(tmp_path, monkeypatch):
         yield server
 
 
-def assert_arrived_whole():
-    (run,) = runs_on_disk()
-    kept = xr.load_dataset(run.path)
-    assert kept.year.values.tolist() == list(range(2096, 2101)) and kept.tas.shape == (5, 72, 144)
-    np.testing.assert_allclose(kept.tas - (kept.year - 2096), 280 - 273.15, atol=1e-4)
+def assert_arrived_whole(count=1):
+    assert len(runs_on_disk()) == count
+    for run in runs_on_disk():
+        kept = xr.load_dataset(run.path)
+        assert kept.year.values.tolist() == list(range(2096, 2101)) and kept.tas.shape == (5, 72, 144), run
+        np.testing.assert_allclose(kept.tas - (kept.year - 2096), 280 - 273.15, atol=1e-4, err_msg=str(run))
     return kept
 
 
@@ -125,6 +127,9 @@ ODD = {
     "repeated months": lambda data: data.isel(time=np.r_[0:30, 19:60]),
     "floats labelled as integers": as_int64,
     "bounds elsewhere": lambda data: data.assign_coords(time_bnds=data.time_bnds + 5000),
+    "bounds by another name": lambda data: data.rename(time_bnds="time_bounds").assign_coords(
+        time=data.time.assign_attrs(bounds="time_bounds")
+    ),
     "no bounds": lambda data: data.drop_vars("time_bnds"),
     "hours as integers": lambda data: data.drop_vars("time_bnds").assign_coords(
         time=("time", 720 * np.arange(60), {"units": "hours since 2096-01-16 12:00:00.000000", "calendar": "360_day"})
@@ -132,11 +137,35 @@ ODD = {
 }
 
 
-@pytest.mark.parametrize("change", ODD.values(), ids=ODD)
-def test_odd_time_axes_give_the_same_years(archive, change):
-    add_store(archive.root, change(monthly()), NAME, 14)
+def test_odd_time_axes_give_the_same_years(archive):
+    for name, change in ODD.items():
+        add_store(archive.root, change(monthly()), NAME.replace("Toy", name.replace(" ", "-")), 31)
     assert main(FETCH) == 0
-    assert_arrived_whole()
+    assert_arrived_whole(len(ODD))
+
+
+def test_each_calendar_weights_its_own_months_in_any_year(archive):
+    """Rain that falls in February alone, in runs that end beyond the years of NumPy's dates."""
+    firsts = {"standard": 2299, "gregorian": 2299, "proleptic_gregorian": 7003, "julian": 2299}
+    firsts |= dict.fromkeys(("noleap", "365_day", "360_day"), 2299)
+    leap, common = 29 / 366, 28 / 365
+    expected = {"proleptic-gregorian": [common, leap], "julian": [common, leap], "360-day": [1 / 12] * 2}
+    for calendar, first in firsts.items():
+        units = {"units": f"days since {first}-01-01", "calendar": calendar}
+        middles = [cftime.datetime(first + at // 12, at % 12 + 1, 15, calendar=calendar) for at in range(24)]
+        data = (
+            monthly(years=2)
+            .drop_vars("time_bnds")
+            .assign_coords(time=("time", cftime.date2num(middles, **units), units))
+        )
+        rain = xr.ones_like(data.tas) * (np.arange(24) % 12 == 1)[:, None, None]
+        name = NAME.replace("Toy", calendar.replace("_", "-")).replace("tas", "pr")
+        add_store(archive.root, rain.assign_attrs(units="kg m-2 s-1").to_dataset(name="pr"), name, 24)
+    assert main([*FETCH, "--variable", "pr"]) == 0 and len(runs_on_disk()) == 7
+    for run in runs_on_disk():
+        kept = xr.load_dataset(run.path).pr
+        assert kept.values[:, 0, 0] == pytest.approx(expected.get(run.model, [common] * 2), abs=1e-6)
+        assert kept.year[-1] in (2300, 7004) and kept.units == "kg m-2 s-1"
 
 
 def with_pickle(store):
@@ -161,9 +190,11 @@ def with_pickle(store):
             lambda store: (store / "time/0").write_bytes((store / "time_bnds/0.0").read_bytes()),
             "time/0 is damaged",
         ),
+        (None, lambda store: (store / "time/0").unlink(), "answered 404 for time/0"),
+        (None, lambda store: (store / "tas/1.0.0").write_bytes((store / "lat/0").read_bytes()), "tas/1.0.0 is damaged"),
         (None, with_pickle, "does not read"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_faulty_store_is_named_and_not_kept(archive, capsys, change, damage, cause):
     store = add_store(archive.root, change(monthly()) if change else monthly(), NAME, 14)
@@ -217,6 +248,10 @@ def test_the_real_catalogue_gives_one_store_a_run(samples):
     assert millennium.address == "gs://cmip6/CMIP6/PMIP/MRI/MRI-ESM2-0/past1000/r1i1p1f1/Amon/tas/gn/v20200120/"
     several, _ = choose_runs(rows, ["canesm5"], ["ssp585"], "pr", 3)
     assert [listing.run.member for listing in several] == ["r1i1p1f1", "r2i1p1f1", "r3i1p1f1"]
+    # A run that is also listed under AerChemMIP, whose ssp370 may stop at 2055, with a later version.
+    twin = rows.query("source_id == 'MIROC6'").assign(activity_id="AerChemMIP", version="20990101")
+    (taken,), _ = choose_runs(pd.concat([twin, rows]), ["MIROC6"], ["ssp370"], "tas", 1)
+    assert "/ScenarioMIP/" in taken.address and taken.version != "20990101"
     with pytest.raises(ClimLensError, match=r"no model 'MIROC7'.*Did you mean MIROC6"):
         choose_runs(rows, ["MIROC7"], ["ssp585"], "tas", 1)
 
