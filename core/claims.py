@@ -39,7 +39,8 @@ class Claim:
     holds: Callable[[Any], bool] | None = None  # None shows our figure without judging it
     shown: str = "{:.3g}"  # format of what `measure` returns
     _: KW_ONLY
-    substitute: str = ""  # a sentence on what stands in for the paper's data; a pass is then only "consistent"
+    # A sentence on what stands in for the paper's data, which may depend on the result. A pass is then "consistent".
+    substitute: str | Callable[[xr.Dataset], str] = ""
     seeds: Sequence[int] = ()  # for a result that depends on chance; most of them have to pass
     stricter: StricterTest | None = None
     kind: Literal["claim", "input"] = "claim"  # a check of the paper's inputs is listed apart, and not counted
@@ -61,9 +62,10 @@ def judge(study: str, claim: Claim) -> ScorecardRow:
         if claim.result:
             results = _results(claim.result, claim.seeds)
             passed, ours = _apply(claim, results)
-            data = ". ".join(filter(None, [_data_used(results[0]), claim.substitute]))
+            substitute = claim.substitute(results[0]) if callable(claim.substitute) else claim.substitute
+            data = ". ".join(filter(None, [_data_used(results[0]), substitute]))
             if claim.holds and results[0].attrs["data_kind"] == "real":
-                verdict = (CONSISTENT if claim.substitute else REPRODUCED) if passed else NOT_REPRODUCED
+                verdict = (CONSISTENT if substitute else REPRODUCED) if passed else NOT_REPRODUCED
                 holds_up = _holds_up(claim.stricter, claim.seeds, results) if claim.stricter else None
     except MissingData as missing:
         data = str(missing)

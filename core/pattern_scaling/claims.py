@@ -1,16 +1,21 @@
 """The quantitative claims of Wells et al. (2023).
 
-The paper's own fields are not at hand, so no claim can be "reproduced": regional means and published slopes stand in,
-and a pass on them is "consistent". The bounds follow from the paper's wording alone.
+The paper's own fields are not at hand, so no claim can be "reproduced", and a pass is "consistent". Enough CMIP6 runs
+on disk judge every claim; without them, regional means and published slopes stand in where they can. The bounds follow
+from the paper's wording alone.
 """
 
+import json
+from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from core.claims import Claim, StricterTest, near, scalars
+from core.data.cmip6 import SCENARIOS, runs_on_disk
 from core.errors import MissingData, SettingError
 from core.pattern_scaling.analyses.errors import run
 from core.pattern_scaling.analyses.local import local, peaks
@@ -22,16 +27,20 @@ from core.pattern_scaling.settings import Settings
 from core.results import Analysis
 from core.stats.averages import weighted_mean
 
-HIGH = ("ssp370", "ssp585")
 ONE_DIGIT = "The paper gives one digit, so within 0.05 K."
-REGIONS = "Means of 58 regions from one run of each of 16 models, without SSP1-1.9, stand in for the paper's grids."
-SLOPES = "Published slopes, fitted without smoothing on each model's own grid, stand in for the paper's patterns."
-ARCHIVE = "The CMIP6 runs on disk stand in for the paper's models and members."
+WEAKEST = "the weakest scenario at hand (SSP1-1.9, or on regions SSP1-2.6)"
+STAND_INS = {  # by data set
+    "atlas": "Means of 58 regions from one run of each model, without SSP1-1.9, stand in for the paper's grids.",
+    "peeps": "Published slopes, fitted without smoothing on each model's own grid, stand in for the paper's patterns.",
+    "cmip6": "The CMIP6 runs on disk stand in for the paper's models, most of which had over three members.",
+}
 NEEDS_ARCHIVE = "It needs gridded runs: `climlens data cmip6 --for pattern-scaling`."
+FEWEST_MODELS = 5  # with all five SSPs, for the runs on disk to replace the other stand-ins
+ALL_FIVE: dict[str, Any] = {"predictor": SCENARIOS[:-1], "target": SCENARIOS[-1]}  # leaves out models that lack one
 
 
-def _of(analysis: Analysis, **settings: Any) -> Callable[[], xr.Dataset]:
-    return lambda: analysis(Settings(**settings))
+def _stand_in(result: xr.Dataset) -> str:
+    return STAND_INS[json.loads(result.settings)["settings"]["data"]]
 
 
 def _archived(analysis: Analysis, **settings: Any) -> Callable[[], xr.Dataset]:
@@ -46,20 +55,36 @@ def _archived(analysis: Analysis, **settings: Any) -> Callable[[], xr.Dataset]:
     return compute
 
 
-def _pair(name: str, predictor: str, target: str) -> Callable[[xr.Dataset], float]:
-    return lambda result: float(result[name].sel(predictor=predictor, target=target))
+def _archived_or(data: str, analysis: Analysis, **settings: Any) -> Callable[[], xr.Dataset]:
+    """On the CMIP6 runs on disk if they are enough, and otherwise on `data`. A claim about one model needs that one."""
+
+    def compute() -> xr.Dataset:
+        runs = {(run.model, run.experiment) for run in runs_on_disk() if run.variable == "tas"}
+        held = Counter(model for model, experiment in runs if experiment in SCENARIOS)
+        complete = [model for model, count in held.items() if count == len(SCENARIOS)]
+        if settings["model"] in complete if "model" in settings else len(complete) >= FEWEST_MODELS:
+            return analysis(Settings(data="cmip6", **ALL_FIVE | settings))
+        return analysis(Settings(data=data, **settings))
+
+    return compute
 
 
-def _timeseries_share(result: xr.Dataset, targets: tuple[str, ...]) -> float:
+def _pairs(result: xr.Dataset, name: str) -> xr.DataArray:
+    """Predictor x target, each from the weakest scenario to the strongest, without the row of a pooled predictor."""
+    return result[name].sel(predictor=result.target.values)
+
+
+def _timeseries_share(result: xr.Dataset, targets: slice) -> float:
     """Averaged over every predictor but the target itself."""
-    shares = 100 - result.share.sel(target=list(targets))
+    shares = 100 - _pairs(result, "share")[:, targets]
     return float(shares.where(shares.predictor != shares.target).mean())
 
 
 def _mean_pattern_error(result: xr.Dataset, steps: Callable[[np.ndarray], np.ndarray]) -> float:
     """Over the pairs chosen by how many scenarios the target lies above the predictor."""
-    row, column = np.indices(result.pattern.shape)
-    return float(result.pattern.values[steps(column - row)].mean())
+    errors = _pairs(result, "pattern").values
+    ranks = np.arange(len(errors))
+    return float(errors[steps(ranks - ranks[:, None])].mean())
 
 
 def _area_where(result: xr.Dataset, holds: xr.DataArray) -> float:
@@ -88,176 +113,164 @@ def _sign_agreed(box: Box, sign: int) -> StricterTest:
 
 
 def _dependence_on_predictor(result: xr.Dataset) -> float:
-    others = result.total.where(result.predictor != result.target)
+    total = _pairs(result, "total")
+    others = total.where(total.predictor != total.target)
     ranges = others.max("predictor") - others.min("predictor")
-    return float(ranges.sel(target="ssp126") / ranges.sel(target="ssp585"))
+    return float(ranges[0] / ranges[-1])
 
 
-_ATLAS = _of(matrix)
-_PUBLISHED = _of(patterns, data="peeps", predictor="ssp119")
-_PUBLISHED_PAIRS = _of(matrix, data="peeps")
+_PAIRS = _archived_or("atlas", matrix)
+_EXTREMES = _archived_or("peeps", patterns, predictor="ssp119")
 _ARCTIC = _latitudes(66.5, 90)
+_claim = partial(Claim, substitute=_stand_in)
 
 CLAIMS = (
-    Claim(
-        "The time-series error is under 0.1 K, from SSP1-2.6 to SSP5-8.5",
+    _claim(
+        "The time-series error is under 0.1 K in all five SSPs",
         "under 0.1 K",
-        "The largest must be under 0.1 K, against the smoothed run, as section 2.3 and Fig. 8 define the error.",
-        _ATLAS,
+        "As in Fig. 7b: the largest of the five, cell by cell, against the run as smoothed over the 50 years of "
+        "section 2.2, which is how Fig. 8 defines the error. Regional means cannot test this bound, as they average "
+        f"error away and lack SSP1-1.9. {NEEDS_ARCHIVE}",
+        _archived(matrix, **ALL_FIVE),
         lambda result: float(result.timeseries.max()),
         lambda largest: largest < 0.1,
         "at most {:.3f} K",
-        substitute=REGIONS,
         stricter=StricterTest(
             "The same against single years, whose weather an emulation also misses.",
             lambda result: float(result.timeseries.max()),
             lambda largest: largest < 0.1,
             "at most {:.2f} K",
-            _of(matrix, smooth="fit"),
+            _archived(matrix, smooth="fit", **ALL_FIVE),
         ),
     ),
-    Claim(
+    _claim(
         "The time-series error is largest in SSP1-1.9",
         "largest in SSP1-1.9",
         f"SSP1-1.9 must have the largest of the SSPs. {NEEDS_ARCHIVE}",
-        _archived(matrix, predictor="ssp119,ssp126,ssp245,ssp370"),
+        _archived(matrix, **ALL_FIVE),
         lambda result: str(result.timeseries[0].idxmax().item()),
         lambda scenario: scenario == "ssp119",
         "largest in {}",
-        substitute=ARCHIVE,
     ),
-    Claim(
+    _claim(
         "For high-emission targets the time-series error is about a fifth of the error (abstract)",
         "around 20%",
         "15 to 25%, as the mean over SSP3-7.0 and SSP5-8.5 from every other predictor.",
-        _ATLAS,
-        lambda result: _timeseries_share(result, HIGH),
+        _PAIRS,
+        lambda result: _timeseries_share(result, slice(-2, None)),
         near(20, 5),
         "{:.0f}%",
-        substitute=REGIONS,
     ),
-    Claim(
+    _claim(
         "Under strong extrapolation the pattern error dominates",
         "over 80%",
-        "Over 80% for SSP1-2.6 predicting SSP5-8.5.",
-        _ATLAS,
-        _pair("share", "ssp126", "ssp585"),
+        f"Over 80% for {WEAKEST} predicting SSP5-8.5.",
+        _PAIRS,
+        lambda result: float(_pairs(result, "share")[0, -1]),
         lambda share: share > 80,
         "{:.0f}%",
-        substitute=REGIONS,
     ),
-    Claim(
+    _claim(
         "For lower-emission targets the two errors are of similar size (abstract)",
         "similar",
-        "The time-series error must be 40 to 60% of both, as the mean for SSP1-2.6 from every other predictor.",
-        _ATLAS,
-        lambda result: _timeseries_share(result, ("ssp126",)),
+        f"The time-series error must be 40 to 60% of both, as the mean for {WEAKEST} from every other predictor.",
+        _PAIRS,
+        lambda result: _timeseries_share(result, slice(1)),
         near(50, 10),
         "{:.0f}%",
-        substitute=REGIONS,
     ),
-    Claim(
+    _claim(
         "The pattern error of SSP1-1.9 predicting SSP5-8.5",
         "almost 0.5 K",
-        "0.45 to 0.5 K: it must round to 0.5 from below. Approximated from slopes alone.",
-        _PUBLISHED_PAIRS,
-        _pair("pattern", "ssp119", "ssp585"),
+        "0.45 to 0.5 K: it must round to 0.5 from below. Published slopes give it only approximately.",
+        _archived_or("peeps", matrix),
+        lambda result: float(result.pattern.sel(predictor="ssp119", target="ssp585")),
         lambda error: 0.45 <= error <= 0.5,
         "{:.2f} K",
-        substitute=SLOPES,
     ),
-    Claim(
+    _claim(
         "The pattern error of slighter extrapolation",
         "around 0.2 K",
         f"{ONE_DIGIT} The mean over targets one or two scenarios above the predictor.",
-        _ATLAS,
+        _PAIRS,
         lambda result: _mean_pattern_error(result, lambda steps: (steps == 1) | (steps == 2)),
         near(0.2, 0.05),
         "{:.2f} K",
-        substitute=REGIONS,
     ),
-    Claim(
+    _claim(
         "The pattern error of interpolation",
         "around 0.1 K",
         f"{ONE_DIGIT} The mean over all targets below their predictor.",
-        _ATLAS,
+        _PAIRS,
         lambda result: _mean_pattern_error(result, lambda steps: steps < 0),
         near(0.1, 0.05),
         "{:.2f} K",
-        substitute=REGIONS,
     ),
-    Claim(
+    _claim(
         "The choice of predictor matters less for a low target than for a high one",
         "less",
-        "The range of the total error over predictors must be smaller for SSP1-2.6 than for SSP5-8.5.",
-        _ATLAS,
+        f"The range of the total error over predictors must be smaller for {WEAKEST} than for SSP5-8.5.",
+        _PAIRS,
         _dependence_on_predictor,
         lambda ratio: ratio < 1,
         "{:.2f} of the range",
-        substitute=REGIONS,
     ),
-    Claim(
+    _claim(
         "For SSP5-8.5 the envelope does best and the furthest predictor worst",
         "envelope first, furthest last",
         "That order, by total error in 2070–2100, as in Fig. 9.",
-        _of(predictors, period=(2070, 2100)),
+        _archived_or("atlas", predictors, period=(2070, 2100)),
         lambda result: ", ".join(result.total.drop_sel(strategy="chosen").to_series().sort_values().index),
         lambda order: order.startswith("envelope") and order.endswith("furthest"),
         "{}",
-        substitute=REGIONS,
     ),
-    Claim(
+    _claim(
         "The patterns of SSP1-1.9 and SSP5-8.5 differ by under 0.3 K per degree in most places",
         "most of the area",
         "Over half of the area, in the models' mean.",
-        _PUBLISHED,
+        _EXTREMES,
         lambda result: _area_where(result, abs(result.difference) < 0.3),
         lambda area: area > 50,
         "{:.0f}% of the area",
-        substitute=SLOPES,
     ),
-    Claim(
+    _claim(
         "The Arctic is less sensitive under SSP5-8.5 than under SSP1-1.9",
         "less",
         "The difference in the slopes north of 66.5°N must be negative.",
-        _PUBLISHED,
+        _EXTREMES,
         _mean_in("difference", _ARCTIC),
         lambda difference: difference < 0,
         "{:+.2f} K/K",
-        substitute=SLOPES,
         stricter=_sign_agreed(_ARCTIC, -1),
     ),
-    Claim(
+    _claim(
         "Land is more sensitive under SSP5-8.5 than under SSP1-1.9",
         "more",
         "The difference in the slopes over all land must be positive.",
-        _of(patterns, data="peeps", predictor="ssp119", land_only=True),
+        _archived_or("peeps", patterns, predictor="ssp119", land_only=True),
         _mean_in("difference", _latitudes(-90, 90)),
         lambda difference: difference > 0,
         "{:+.2f} K/K",
-        substitute=SLOPES,
     ),
-    Claim(
+    _claim(
         "Europe's slope in MRI-ESM2-0 under SSP1-2.6 is almost exactly zero",
         "almost exactly zero",
         "Within 0.05 K/K, as the paper gives slopes to one decimal, in the paper's box: 35–70°N, 10°W–40°E.",
-        _of(patterns, data="peeps", model="MRI-ESM2-0", predictor="ssp126"),
+        _archived_or("peeps", patterns, model="MRI-ESM2-0", predictor="ssp126"),
         _mean_in("predictor_slope", BOXES["europe"]),
         near(0, 0.05),
         "{:+.2f} K/K",
-        substitute=SLOPES,
     ),
-    Claim(
+    _claim(
         "In that run the globe peaks around 2070",
         "around 2070",
         "Within five years.",
-        _of(local, model="MRI-ESM2-0", predictor="ssp126", target="ssp126"),
+        _archived_or("atlas", local, model="MRI-ESM2-0", predictor="ssp126", target="ssp126"),
         scalars("global_peak"),
         near(2070, 5),
         "{:.0f}",
-        substitute="The model's first member stands in for those that the paper pooled.",
     ),
-    Claim(
+    _claim(
         "In that run Europe peaks several decades before the globe",
         "several decades",
         f"At least 25 years, which rounds to three decades, in the paper's box. {NEEDS_ARCHIVE}",
@@ -265,19 +278,17 @@ CLAIMS = (
         lambda result: float(result.global_peak - result.local_peak),
         lambda years: years >= 25,
         "{:.0f} years",
-        substitute=ARCHIVE,
     ),
-    Claim(
+    _claim(
         "In a few places the models agree on an early or a late peak",
         "few areas",
         "Some of the area, as the paper names such places, and at most a fifth of it, for SSP1-2.6.",
-        _of(peaks),
+        _archived_or("atlas", peaks),
         scalars("agreeing_area"),
         lambda area: 0 < area <= 20,
         "{:.0f}% of the area",
-        substitute=REGIONS,
     ),
-    Claim(
+    _claim(
         "Northern mid-latitudes are more sensitive to aerosols than to greenhouse gases",
         "by over 0.5 K/K",
         f"The difference in the slopes at 30–60°N must be over 0.5 K/K. {NEEDS_ARCHIVE}",
@@ -285,9 +296,8 @@ CLAIMS = (
         _mean_in("difference", _latitudes(30, 60)),
         lambda difference: difference > 0.5,
         "{:+.2f} K/K",
-        substitute=ARCHIVE,
     ),
-    Claim(
+    _claim(
         "A single forcing emulates itself to within 0.2 K in 1990–2020",
         "typically under 0.2 K",
         f"Over half of the area, in the models' mean for hist-aer, which the paper finds the harder. {NEEDS_ARCHIVE}",
@@ -295,6 +305,5 @@ CLAIMS = (
         lambda result: _area_where(result, abs(result.total_map) < 0.2),
         lambda area: area > 50,
         "under 0.2 K over {:.0f}% of the area",
-        substitute=ARCHIVE,
     ),
 )
