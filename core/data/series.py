@@ -72,14 +72,21 @@ class SeriesTable:
 
 
 def read_yearly(
-    file: File, first_month: int = 1, months: int = 12, purpose: Purpose = SERIES, answers: Answers | None = None
+    file: File,
+    first_month: int = 1,
+    months: int = 12,
+    purpose: Purpose = SERIES,
+    answers: Answers | None = None,
+    table: Table | None = None,
 ) -> SeriesTable:
     """Series indexed by `year`: the mean of `months` months from `first_month`, named for the year in which they start.
+
+    `table` is the file's, for a caller that has read it already.
 
     >>> read_yearly(File("t.csv", b"age BP,T\\n0,0.5\\n1,-999\\n2,0.25")).frame["T"].to_dict()
     {1948: 0.25, 1950: 0.5}
     """
-    series = read_series(file, purpose, answers)
+    series = read_series(file, purpose, answers, table)
     if series.monthly:
         series = _yearly_means(series, first_month, months)
     elif (first_month, months) != (1, 12):
@@ -112,10 +119,12 @@ def _yearly_means(series: SeriesTable, first_month: int, months: int) -> SeriesT
     return replace(series, frame=frame).noting([f"{kind}, averaged over {over}"], dropped)
 
 
-def series_roles(file: File, purpose: Purpose = SERIES, answers: Answers | None = None) -> tuple[Table, ColumnRoles]:
+def series_roles(
+    file: File, purpose: Purpose = SERIES, answers: Answers | None = None, table: Table | None = None
+) -> tuple[Table, ColumnRoles]:
     """The table, with a row for each time, and what its columns are. Doubts are still open."""
     with taking_turns(file):
-        table = _with_years_down(read_table(file, answers, _has_times))
+        table = _with_years_down(table or read_table(file, answers, _has_times))
         return table, assign_roles(table, purpose, answers or Answers())
 
 
@@ -136,10 +145,12 @@ def _with_years_down(table: Table) -> Table:
     return table.transposed("year", table.text(table.columns[0]), years) if years else table
 
 
-def read_series(file: File, purpose: Purpose = SERIES, answers: Answers | None = None) -> SeriesTable:
+def read_series(
+    file: File, purpose: Purpose = SERIES, answers: Answers | None = None, table: Table | None = None
+) -> SeriesTable:
     """Indexed by `year`, and by `month` too if the file has months or days."""
     with taking_turns(file):
-        return _series(file, purpose, *series_roles(file, purpose, answers))
+        return _series(file, purpose, *series_roles(file, purpose, answers, table))
 
 
 def _series(file: File, purpose: Purpose, table: Table, roles: ColumnRoles) -> SeriesTable:

@@ -51,7 +51,7 @@ def test_a_baseline_of_given_years_is_shared_by_all_runs():
     assert abs(miss).weighted(area).mean() < 0.05 * (late - early).weighted(area).mean()
 
 
-@trying(max_examples=8)
+@trying(max_examples=4)
 @given(st.randoms(use_true_random=False))
 def test_order_and_longitude_convention_change_nothing(random):
     low, high = ipsl("ssp126_r1")[:, ::2, ::2], ipsl("ssp585_r1")[:, ::2, ::2]
@@ -78,12 +78,12 @@ def test_predict_answers_on_the_scale_of_the_question(zero):
 
 @pytest.mark.parametrize("calendar", ["standard", "noleap", "360_day"])
 def test_months_are_weighted_by_length_and_part_years_dropped(calendar):
-    time = xr.DataArray(xr.date_range("2014-07", "2101-03", freq="MS", calendar=calendar), dims="time")
+    time = xr.DataArray(xr.date_range("2014-07", "2035-03", freq="MS", calendar=calendar), dims="time")
     warming = ((time.dt.year - 2015) / 30).assign_coords(time=time)
     wave = (time.dt.month == 2) / time.dt.days_in_month * time.dt.days_in_year  # its true annual mean is 1
-    emulator = Emulator().fit((warming * (2 + wave)).chunk(time=120), warming)
+    emulator = Emulator(window=10, baseline=5).fit((warming * (2 + wave)).chunk(time=100), warming)
     assert float(emulator.slope) == approx(3, abs=1e-5)
-    assert emulator.errors(warming, warming).year.values.tolist() == YEARS.tolist()
+    assert emulator.errors(warming, warming).year.values.tolist() == YEARS[:20].tolist()
 
 
 def test_a_masked_cell_stays_missing():

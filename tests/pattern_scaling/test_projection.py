@@ -226,7 +226,7 @@ def test_a_saved_emulator_projects_as_the_runs_do(tmp_path):
 def test_an_emulator_from_python_serves_too():
     files = Files(emulator=File(*next(iter(examples.emulator().items()))))
     result = projection(Settings(place="49.5N 18E"), files)
-    here = Emulator.load(read_netcdf(examples.emulator()["emulator.nc"])).predict(1.6).sel(lat=49.5, lon=18)
+    here = Emulator.load(read_netcdf(examples.emulator()["emulator.nc4"])).predict(1.6).sel(lat=49.5, lon=18)
     assert float(result.final_local) == approx(float(here), abs=1e-5) and "emulation error" in result.caveats
 
 

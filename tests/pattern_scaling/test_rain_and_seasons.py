@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,9 +18,13 @@ LON = xr.DataArray(np.arange(0.0, 360, 60), dims="lon", attrs={"units": "degrees
 DOWNLOADED = pytest.mark.downloads
 
 
-def world(drying=0.1, model="Toy"):
+@cache
+def world(drying=0.1, model="Toy", step=1):
     """Monthly runs. Summer warms twice as fast as the year. Rain, 2 mm a day but 0.1 at 15N, falls by `drying` of its
-    first value for each kelvin of the low scenario, and half as fast in the high one."""
+    first value for each kelvin of the low scenario, and half as fast in the high one.
+
+    A `step` of 12 keeps one value a year.
+    """
     runs = {}
     for scenario, rate, share in (("ssp126", 0.01, drying), ("ssp585", 0.05, drying / 2)):
         warming = (rate * (TIME.dt.year - 2015)).broadcast_like(LAT).broadcast_like(LON).transpose("time", "lat", "lon")
@@ -28,7 +34,7 @@ def world(drying=0.1, model="Toy"):
             "pr": (xr.where(LAT == 15, 0.1, 2) * (1 - share * warming) / 86_400).assign_attrs(units="kg m-2 s-1"),
         }
         for name, field in fields.items():
-            labelled = field.transpose("time", "lat", "lon").assign_coords(time=TIME, lat=LAT, lon=LON)
+            labelled = field.transpose("time", "lat", "lon").assign_coords(time=TIME, lat=LAT, lon=LON)[::step]
             runs[f"{name}_{model}_{scenario}"] = labelled.to_dataset(name=name).assign_attrs(
                 source_id=model, experiment_id=scenario
             )
@@ -68,11 +74,11 @@ def test_emulated_rain_stops_at_zero():
 
 
 def test_models_agree_by_sign():
-    runs = world(0.02, "A") | world(0.02, "B") | world(0.3, "C")
+    runs = world(0.02, "A", 12) | world(0.02, "B", 12) | world(0.3, "C", 12)
     result = run(RAIN, Files(runs=runs))
     wet = result.total_map.notnull()
     assert (abs(result.total_map) < result.total_map_spread)[wet].all() and result.total_map_agreed[wet].all()
-    assert not run(RAIN, Files(runs=runs | world(-0.1, "D"))).total_map_agreed.any()
+    assert not run(RAIN, Files(runs=runs | world(-0.1, "D", 12))).total_map_agreed.any()
 
 
 def test_what_cannot_be_done_is_said(files):
@@ -90,11 +96,11 @@ def test_what_cannot_be_done_is_said(files):
 
 @DOWNLOADED
 def test_a_real_winter_is_the_mean_of_its_months():
-    paths = [path for name, path in fetch("atlas").items() if "_CESM2_" in name and "ssp370" not in name]
-    monthly = pd.read_csv(next(path for path in paths if "ssp585" in path.name), comment="#", index_col="date").NEU
+    (path,) = (path for name, path in fetch("atlas").items() if "_CESM2_ssp585" in name)
+    monthly = pd.read_csv(path, comment="#", index_col="date").NEU
     winters = monthly.rolling(3).mean()[13::12].to_numpy()
-    settings = Settings(model="CESM2", season="DJF", place="NEU")
-    for result in (local(settings), local(settings, Files(runs=paths))):
+    settings = Settings(model="CESM2", season="DJF", place="NEU", predictor="ssp585")
+    for result in (local(settings), local(settings, Files(runs=path))):
         assert result.local_annual.values == approx(winters - winters[:50].mean(), abs=1e-4)
 
 

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 from core.pattern_scaling import Settings, local, matrix, patterns, peaks, predictors, run
+from core.pattern_scaling.data import published
 from core.pattern_scaling.data.places import point_name
 from core.stats.averages import weighted_mean
 
@@ -133,6 +134,8 @@ def test_predictor_sets_and_agreement(mesmer):
 @pytest.mark.downloads
 def test_published_patterns(mesmer):
     expected, settings = mesmer["peeps_native_grids"], Settings(data="peeps", predictor="ssp119")
-    assert matrix(settings).pattern.values == close(expected["approx_pattern_error"])
+    # The reference takes each model's own years, while a mean of models keeps to those that all have.
+    by_model = [matrix(settings.replace(model=model)).pattern.values for model in published.models()]
+    assert np.mean(by_model, axis=0) == close(expected["approx_pattern_error"])
     assert float(patterns(settings).slope_difference) == close(expected["mean_abs_slope_difference"][0][4])
     assert patterns(settings.replace(model="MRI-ESM2-0")).sizes["cell"] == 160 * 320

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -10,18 +12,21 @@ from core.pattern_scaling.data.ensemble import ModelEnsemble, ar6_grid
 from core.pattern_scaling.data.simulated import forced_response, pseudo_model
 from core.pattern_scaling.methods.remedies import shrink
 from core.pattern_scaling.methods.runs import PooledRun
-from core.runtime.cache import SHARED
 from core.stats.averages import weighted_mean
 from core.stats.smoothing import lagged, lowess_matrix
 
 YEARS = np.arange(2015, 2101)
+SEEDS = itertools.count(7_000_000)
 TIME = np.linspace(0, 1, len(YEARS))
 WARMING = {"ssp126": np.sin(2.2 * TIME), "ssp245": 2 * TIME - 0.5 * TIME**2, "ssp585": 2 * TIME + 2 * TIME**2}
 
 
 @pytest.fixture
 def use_world(monkeypatch):
-    """Replace the default data by six models whose fields come from `field(model, scenario)`."""
+    """Replace the default data by six models whose fields come from `field(model, scenario)`.
+
+    The settings returned have a seed of their own, which keeps each world's results apart in the cache.
+    """
 
     def use(field):
         def load(model, scenario):
@@ -30,10 +35,9 @@ def use_world(monkeypatch):
         spans = {(model, scenario): (2015, 2100) for model in "012345" for scenario in WARMING}
         world = ModelEnsemble(spans, dict.fromkeys("012345", ar6_grid()), load, has_history=lambda _: False)
         monkeypatch.setattr(experiment, "atlas_ensemble", lambda _: world)
-        SHARED.clear()
+        return Settings(seed=next(SEEDS))
 
-    yield use
-    SHARED.clear()
+    return use
 
 
 def noisy(model, scenario):
@@ -43,24 +47,24 @@ def noisy(model, scenario):
 
 def test_slow_warming_recovers_a_world_made_of_it(use_world):
     fast, slow = np.random.default_rng(0).normal(size=(2, 58))
-    use_world(lambda _, scenario: np.outer(WARMING[scenario], fast) + np.outer(lagged(WARMING[scenario], 30), slow))
-    errors = remedies(Settings()).error
+    settings = use_world(
+        lambda _, scenario: np.outer(WARMING[scenario], fast) + np.outer(lagged(WARMING[scenario], 30), slow)
+    )
+    errors = remedies(settings).error
     assert errors.sel(remedy="slow").max() < 1e-4 < 0.05 < errors.sel(remedy="plain").min()
 
 
 def test_shrinkage_helps_models_that_share_one_pattern_but_stays_above_the_floor(use_world):
-    use_world(noisy)
-    result = remedies(Settings()).sel(target="ssp585")
+    result = remedies(use_world(noisy)).sel(target="ssp585")
     assert result.chosen_change.sel(remedy="shrink") < -20
     assert result.chosen_error.min() > result.floor
 
 
 def test_no_fit_sees_the_target(use_world):
     """If any model's target leaked into a fit, spoiling the others' would change this one's score."""
-    use_world(noisy)
-    before = remedies(Settings(model="0")).error.sel(target="ssp585")
-    use_world(lambda model, scenario: noisy(model, scenario) * (3 if model and scenario == "ssp585" else 1))
-    after = remedies(Settings(model="0")).error
+    before = remedies(use_world(noisy).replace(model="0")).error.sel(target="ssp585")
+    spoiled = use_world(lambda model, scenario: noisy(model, scenario) * (3 if model and scenario == "ssp585" else 1))
+    after = remedies(spoiled.replace(model="0")).error
     assert after.sel(target="ssp585").values == approx(before.values)
 
 

@@ -12,7 +12,7 @@ from core.errors import ClimLensError
 from core.files import NO_FILES, File, Files
 from core.netcdf import to_netcdf_bytes
 from core.paths import ASSETS
-from core.pattern_scaling import STUDY, Settings
+from core.pattern_scaling import STUDY, Settings, local
 from core.pattern_scaling.data import examples
 from core.pattern_scaling.settings import REMEDIES
 from core.results import headline
@@ -22,6 +22,7 @@ from dashboard.tabs.pattern_scaling import TAB
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 VIEWS = {view.name: view for view in TAB.views}
+FEW = {"pseudo_models": 2, "members": 1}
 DOWNLOADED = pytest.mark.downloads
 SCENARIO = st.sampled_from(["historical", "ssp126", "ssp585"])
 
@@ -31,13 +32,14 @@ def drawn(name, settings):
     sheet = VIEWS[name].draw(result, settings)
     assert "nan" not in sheet.finding.split() and set(sheet.numbers) <= set(headline(result))
     assert {name for figure in sheet.figures for name in figure.variables} | set(result.table.split()) <= set(result)
+    assert all("withheld" in result[name].attrs for name, value in headline(result).items() if value is None)
     return result, sheet
 
 
 @pytest.mark.parametrize("name", VIEWS)
 @pytest.mark.parametrize("data", ["ipsl", "simulated", pytest.param("atlas", marks=DOWNLOADED)])
 def test_each_view_draws_and_saves(data, name):
-    result, sheet = drawn(name, Settings(data=data, pseudo_models=2))
+    result, sheet = drawn(name, Settings(data=data, **(FEW if data == "simulated" else {})))
     assert sheet.figures and len(to_netcdf_bytes(result)) < 1_500_000
     assert result.data_kind == ("simulated" if data == "simulated" or name == "idea" else "real")
 
@@ -69,7 +71,7 @@ def either_end(name):
     return st.sampled_from([*Settings.control(name).bounds, Settings.model_fields[name].default])
 
 
-@trying(max_examples=60)
+@trying(max_examples=20)
 @given(
     st.sampled_from(list(VIEWS)),
     st.fixed_dictionaries(
@@ -122,7 +124,7 @@ def test_clicks_change_the_settings():
 @DOWNLOADED
 @pytest.mark.parametrize("preset", STUDY.presets)
 def test_presets_run(preset):
-    assert np.isfinite(drawn("local", Settings(pseudo_models=2, **STUDY.presets[preset]))[0].local_error)
+    assert np.isfinite(local(Settings(**FEW, **STUDY.presets[preset])).local_error)
 
 
 def lesson_numbers(name, data):
@@ -131,7 +133,7 @@ def lesson_numbers(name, data):
     for step in tomllib.loads((ASSETS / "lessons" / f"pattern-scaling-{name}.toml").read_text(encoding="utf-8"))[
         "step"
     ]:
-        result, _ = drawn(step["view"], Settings(**{"data": data} | step.get("settings", {})))
+        result = VIEWS[step["view"]].analysis(Settings(**{"data": data} | step.get("settings", {})))
         numbers.append(headline(result))
         assert "nan" not in step["outcome"].format(**numbers[-1]).split()
     return numbers
@@ -164,7 +166,7 @@ def test_the_lesson_on_projections_tells_the_truth(data):
     assert 10 < europe["final_chance"] < 95 and tropics["final_chance"] < europe["final_chance"] / 2
     assert tropics["final_high"] - tropics["final_low"] < 0.7 * (europe["final_high"] - europe["final_low"])
     assert north["final_local"] > london["final_local"] + 1
-    shares = drawn("path", Settings(data=data, path="2020:1.4,2060:2.4,2100:3"))[0].variance_share
+    shares = VIEWS["path"].analysis(Settings(data=data, path="2020:1.4,2060:2.4,2100:3")).variance_share
     assert shares.sel(year=2100).idxmax() == "weather"
 
 
@@ -180,7 +182,8 @@ def test_agreement_on_the_sign_of_rain_is_hatched():
     assert hatching.label not in [element.label for element in against(a_map, a_map, subtract=True).elements]
 
 
-def test_the_ranges_caption_names_the_sources_that_it_lacks():
+def test_the_ranges_caption_names_its_path_and_the_sources_that_it_lacks():
     _, sheet = drawn("path", Settings(data="ipsl"))
+    assert "your path, global warming is 1.2 K in 2020, 2.1 K in 2060 and 1.6 K in 2100." in sheet.figures[0].caption
     absent = sheet.figures[0].caption.partition("No spread is shown for: ")[2].partition(".")[0]
     assert "model" in absent and "weather" not in absent

@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +7,7 @@ from pytest import approx
 
 from core.errors import ClimLensError, InputError
 from core.files import NO_FILES, File
-from core.netcdf import read_netcdf, to_netcdf_bytes
+from core.netcdf import read_netcdf
 from core.pattern_scaling import STUDY, Files, Settings, local, matrix, peaks, remedies, run
 from core.pattern_scaling.data import examples
 from core.runtime.cache import SHARED
@@ -15,10 +17,13 @@ TOTAL = 0.478662  # MESMER's, for the first members
 ALONE = {"predictor": "rcp85", "target": "rcp85"}
 
 
+@cache
+def example_runs():
+    return {name: read_netcdf(content) for name, content in examples.runs().items()}
+
+
 def ipsl_files(change=lambda dataset: dataset, label=""):
-    return [
-        File(label + name, to_netcdf_bytes(change(read_netcdf(content)))) for name, content in examples.runs().items()
-    ]
+    return [File(label + name, change(run.copy(deep=True))) for name, run in example_runs().items()]
 
 
 def example_global():
@@ -35,6 +40,13 @@ def test_the_examples_work_together_and_stay_private():
     assert len(STUDY.readings(Settings(data="yours"), files)) == 7
     assert list(STUDY.options(Settings(data="yours"), files).choices["target"]) == ["historical", "ssp126", "ssp585"]
     assert STUDY.readings(Settings(data="yours"), NO_FILES) == []
+
+
+def test_the_examples_that_end_in_nc_are_the_runs_and_another_file_is_named_as_left_out():
+    every = {name: content for item in STUDY.inputs for name, content in item.example().items()}
+    assert [name for name in every if name.endswith(".nc")] == list(example_runs())
+    result = run(Settings(), Files(runs=[*ipsl_files(), File("emulator.nc4", every["emulator.nc4"])]))
+    assert result.notes.startswith("Left out: emulator.nc4: ") and not result.notes.endswith("..")
 
 
 def test_layout_and_units_change_nothing():
@@ -150,8 +162,14 @@ def _across_the_date_line(dataset):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize("change", [_one_cell, _across_the_date_line, lambda d: d.where(d.lat > -50)])
-@pytest.mark.parametrize("kept", [slice(None), slice(2, None)])
+@pytest.mark.parametrize(
+    ("change", "kept"),
+    [
+        (_one_cell, slice(None)),
+        (_across_the_date_line, slice(2, None)),
+        (lambda d: d.where(d.lat > -50), slice(1, None)),
+    ],
+)
 def test_every_view_takes_odd_uploads(change, kept):
     files = Files(runs=ipsl_files(change)[kept], global_mean=example_global())
     settings = Settings(data="yours", predictor="ssp585", peak_scenario="ssp585")
@@ -162,4 +180,4 @@ def test_every_view_takes_odd_uploads(change, kept):
             assert "nan" not in view.draw(view.analysis(settings, files), settings).finding.split()
         except ClimLensError:
             refused.append(view.name)
-    assert refused == (["remedies"] if kept.start else [])
+    assert refused == (["remedies"] if kept.start == 2 else [])

@@ -5,16 +5,19 @@ import re
 import numpy as np
 import pytest
 import xarray as xr
+from hypothesis import given
+from hypothesis import strategies as st
 from pytest import approx
 
 from core.data.builtin import builtin_dataset
 from core.errors import SettingError
 from core.files import File
-from core.netcdf import to_netcdf_bytes
 from core.pattern_scaling import STUDY, Files, Settings, local, matrix, patterns, peaks, predictors, remedies, run
 from core.pattern_scaling import warming_path as path
+from core.pattern_scaling.data.ensemble import ModelGrid
 from core.pattern_scaling.data.places import find_place
 from core.results import headline
+from core.stats.sphere import nearest_cell
 
 IPSL = Settings(data="ipsl", members=1)
 BETWEEN = "2020:1.5,2060:2.9,2100:4.4"  # about half way between IPSL's two scenarios
@@ -26,14 +29,19 @@ def model(name, **cut):
     for scenario in ("ssp126", "ssp585"):
         tas = builtin_dataset("ipsl").tas.sel(run=f"{scenario}_r1", drop=True).dropna("year").sel(cut)
         dataset = xr.Dataset({"tas": tas.rename(year="time")}, attrs={"source_id": name, "experiment_id": scenario})
-        files.append(File(f"{name}_{scenario}.nc", to_netcdf_bytes(dataset)))
+        files.append(File(f"{name}_{scenario}.nc", dataset))
     return files
 
 
 @pytest.mark.parametrize("analysis", [analysis for analysis in STUDY.analyses if analysis.__name__ != "emulator"])
-def test_every_number_names_its_years(analysis):
+def test_every_number_names_its_years_and_place_or_why_it_is_withheld(analysis):
     result = analysis(IPSL)
-    assert all(re.search(r"\d{4}$", result[name].long_name) for name in headline(result))
+    for name, value in headline(result).items():
+        attrs = result[name].attrs
+        assert attrs["long_name"].endswith(f", {attrs['place']}, {attrs['years']}") and re.search(
+            r"\d{4}$", attrs["years"]
+        )
+        assert ("withheld" in attrs) == (value is None)
 
 
 def test_a_period_governs_every_error():
@@ -59,6 +67,7 @@ def test_the_last_decade_of_the_real_models():
     assert float(run(Settings(period="2091:2100")).total_error) == approx(0.79, abs=0.005)
     late, whole = (matrix(Settings(data="peeps", period=period)).pattern_error for period in ("2091:2100", None))
     assert late > 2 * whole
+    assert whole.years == "2015–2099"  # one of the models ends a year early
 
 
 @pytest.mark.parametrize("years", [(2015, 2064), (2030, 2100)])
@@ -90,6 +99,14 @@ def test_a_point_on_regional_data_is_named_for_its_region():
     assert local(Settings(place="europe")).place == "Regions that overlap the Europe box"
 
 
+@given(st.integers(3, 30), st.integers(2, 20), st.floats(-180, 180), st.booleans())
+def test_a_regular_grid_finds_the_nearest_cell(columns, rows, first_lon, northwards):
+    lats = (np.arange(rows) + 0.5) * 180 / rows - 90
+    grid = ModelGrid.regular(first_lon + np.arange(columns) * 360 / columns, lats if northwards else lats[::-1])
+    lon, lat = np.random.default_rng(0).uniform((-360, -90), (360, 90), (300, 2)).T
+    assert (grid.locate(lon, lat)[0] == nearest_cell(grid.lon, grid.lat, lon, lat)[0]).all()
+
+
 def test_a_point_on_a_grid_is_named_for_its_cell():
     assert local(IPSL.replace(place="51.5N 0.1W")).local_error.long_name == "Error, Cell at 49.5N 0E, 2015–2100"
 
@@ -119,6 +136,7 @@ def test_a_path_unlike_any_scenario_gets_no_error(points):
     result = path(IPSL.replace(path=points))
     assert result.local_error.isnull() and result.total_error.isnull() and result.emulation_error.isnull().all()
     assert result.caveats.startswith("No emulation error") and not result.similar_scenario
+    assert result.local_error.withheld[1:] in result.caveats
 
 
 def test_a_path_between_two_scenarios_gets_one_in_its_table():

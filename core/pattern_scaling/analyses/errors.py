@@ -53,8 +53,8 @@ def run(settings: Settings, files: Files) -> xr.Dataset:
             f"{kind}_by_year_spread": variable("year", spread, "Standard deviation between models", settings.units),
             f"{kind}_by_model": variable("model", overall[:, index], f"{title}, {covering}", settings.units),
         }
-    agreement = f"Area of agreement, {scope(experiment.area_name, map_period, settings.season)}"
-    variables["agreeing_area"] = agreeing_area(variables, "total_map", experiment.grid.area, agreement)
+    on_map = scope(experiment.area_name, map_period, settings.season)
+    variables["agreeing_area"] = agreeing_area(variables, "total_map", experiment.grid.area, on_map)
     coordinates = experiment.grid.coordinates() | year_coordinate(span) | {"model": experiment.models}
     attrs = describe(experiment, settings.target, "total_map pattern_map timeseries_map total_map_spread")
     return xr.Dataset(variables, coordinates, attrs | {"period": years_name(map_period), "years": years_name(period)})

@@ -25,7 +25,7 @@ from core.pattern_scaling.data.places import Place, place_shares
 from core.pattern_scaling.data.saved import quantity_of, saved_emulators, saved_grid
 from core.pattern_scaling.methods.errors import error_sizes
 from core.pattern_scaling.methods.paths import SIMILAR_KELVIN, similarity
-from core.pattern_scaling.methods.runs import rows_of
+from core.pattern_scaling.methods.runs import Years, rows_of
 from core.pattern_scaling.methods.variability import MemberSeries, Variability
 from core.pattern_scaling.settings import METHOD, Settings
 from core.runtime.cache import stage
@@ -239,6 +239,7 @@ class SimilarScenario(NamedTuple):
     label: str = ""
     distance: float = np.nan
     reason: str = ""
+    years: Years | None = None  # over which the distance is taken
 
 
 def similar_scenario(fits: Fits, years: IntArray, warming: FloatArray, last_year: int) -> SimilarScenario:
@@ -253,7 +254,9 @@ def similar_scenario(fits: Fits, years: IntArray, warming: FloatArray, last_year
     compared = max(held[0], years[0]), last_year
     alike = similarity(warming[rows_of(years, compared)], scenarios[:, rows_of(fits.years, compared)])
     if alike.is_similar:
-        return SimilarScenario(alike.nearest, scenario_label(fits.scenarios[alike.nearest]), alike.distance)
+        return SimilarScenario(
+            alike.nearest, scenario_label(fits.scenarios[alike.nearest]), alike.distance, years=compared
+        )
     gap = f"up to {alike.largest_gap:.2f} K"
     reason = f"no scenario is like this path, which strays {gap} from them (over {SIMILAR_KELVIN} K)"
-    return SimilarScenario(distance=alike.distance, reason=reason)
+    return SimilarScenario(distance=alike.distance, reason=reason, years=compared)

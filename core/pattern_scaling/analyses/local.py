@@ -21,7 +21,7 @@ from core.pattern_scaling.methods.errors import error_maps
 from core.pattern_scaling.methods.runs import rows_of
 from core.pattern_scaling.methods.trends import peak_year
 from core.pattern_scaling.settings import Settings, change_name
-from core.results import analysis, flag, number, variable
+from core.results import analysis, flag, variable
 from core.stats.averages import mean_over, weighted_mean
 
 SERIES = {
@@ -32,7 +32,8 @@ SERIES = {
     "emulated": "Local {} emulated with the predictor's pattern",
     "self_emulated": "Local {} emulated with the target's own pattern",
 }
-PEAK = "The year in which the smoothed series is highest. None if it is still rising at the end."
+PEAK = "The year in which the smoothed series is highest."
+NO_PEAK = "There is no peak, as the last year is the highest."
 
 
 @analysis
@@ -64,7 +65,7 @@ def local(settings: Settings, files: Files) -> xr.Dataset:
         name: variable("year", row, title.format(change), "K" if name.startswith("global") else units)
         for (name, title), row in zip(SERIES.items(), series, strict=True)
     }
-    per_degree = f"Local {change} for each degree of global warming, fitted on the "
+    per_kelvin, per_degree = f"{units} K-1", f"Local {change} for each degree of global warming, fitted on the "
     place, rows = (
         place_name(chosen, experiment.grids, settings.land_only, experiment.ensemble.regional),
         rows_of(years, period),
@@ -77,23 +78,21 @@ def local(settings: Settings, files: Files) -> xr.Dataset:
         "training_global": variable("sample", training[0], "Global warming in the predictor, smoothed", "K"),
         "training_local": variable("sample", training[1], f"Local {change} in the predictor, as fitted", units),
         "slope_by_model": variable(
-            ("model", "fit"), np.array(by_model[1]), f"Local {change} per global warming", f"{units} K-1"
+            ("model", "fit"), np.array(by_model[1]), f"Local {change} per global warming", per_kelvin
         ),
-        "predictor_slope": number(
-            slopes[0], f"Predictor's slope, {in_predictor}", f"{units} K-1", per_degree + "predictor."
-        ),
-        "target_slope": number(slopes[1], f"Target's own slope, {in_run}", f"{units} K-1", per_degree + "target."),
-        "local_error": number(
+        "predictor_slope": in_predictor.number(slopes[0], "Predictor's slope", per_kelvin, per_degree + "predictor."),
+        "target_slope": in_run.number(slopes[1], "Target's own slope", per_kelvin, per_degree + "target."),
+        "local_error": in_period.number(
             np.mean(misses),
-            f"Error, {in_period}",
+            "Error",
             units,
             "The size of emulation minus the smoothed series, averaged over years and models.",
         ),
-        "local_range": number(
-            np.ptp(series[1, rows]), f"Range, {in_period}", units, "Highest minus lowest value of the smoothed series."
+        "local_range": in_period.number(
+            np.ptp(series[1, rows]), "Range", units, "Highest minus lowest value of the smoothed series."
         ),
-        "local_peak": number(peak_year(years, series[1]), f"Peak, {in_run}", "year", PEAK),
-        "global_peak": number(peak_year(years, series[3]), f"Peak, {scope('globe', span)}", "year", PEAK),
+        "local_peak": in_run.number(peak_year(years, series[1]), "Peak", "year", PEAK, NO_PEAK),
+        "global_peak": scope("globe", span).number(peak_year(years, series[3]), "Peak", "year", PEAK, NO_PEAK),
     }
     attrs = describe(experiment, settings.target, " ".join(SERIES), caveats=place_caveats(chosen, experiment.grids))
     attrs |= {"place": place, "period": years_name(map_period), "years": years_name(period)}
@@ -109,7 +108,7 @@ def peaks(settings: Settings, files: Files) -> xr.Dataset:
     scenario = settings.peak_scenario
     experiment = Experiment(settings, files, {"peak_scenario": [scenario]}, same_years=True)
     span = experiment.span(scenario)
-    covering = scope(experiment.area_name, span, settings.season)
+    covering, globe = scope(experiment.area_name, span, settings.season), scope("globe", span)
 
     def find(model: Model) -> tuple[FloatArray, ...]:
         trend = model.trend(scenario)
@@ -140,30 +139,33 @@ def peaks(settings: Settings, files: Files) -> xr.Dataset:
         ),
         "global_warming": variable(("model", "year"), warming, "Global warming, smoothed", "K"),
         "global_peak_year": variable("model", global_years, "Year of peak global warming", "year"),
-        "peaking_models": number(
-            peaking.sum(),
-            f"Models that peak, {years_name(span)}",
-            "1",
-            "How many have a global peak before their last year.",
+        "peaking_models": globe.number(
+            peaking.sum(), "Models that peak", "1", "How many have a global peak before their last year."
         ),
-        "global_peak": number(
-            np.round(mean_over(global_years)), f"Peak, {scope('globe', span)}", "year", "Mean of the models that peak."
+        "global_peak": globe.number(
+            np.round(mean_over(global_years)), "Peak", "year", "Mean of the models that peak.", NO_PEAK
         ),
-        "typical_offset": number(
+        "typical_offset": covering.number(
             mean_over(weighted_mean(np.abs(offsets), area)),
-            f"Typical offset, {covering}",
+            "Typical offset",
             "years",
             "The mean number of years between the local and the global peak, where both exist.",
+            "No place and its globe both have a peak.",
         ),
-        "rising_area": number(
+        "rising_area": covering.number(
             100 * weighted_mean(share_rising, area),
-            f"Area with no peak, {covering}",
+            "Area with no peak",
             "percent",
             "The share of the area that is warmest in the last year; of the models that peak, if any does.",
         ),
+        "agreeing_area": agreeing_area(
+            mapped("offset", at_least, "", "year"),
+            "offset",
+            area,
+            covering,
+            "Area agreed to peak early or late",
+            "It needs at least two models whose globe peaks.",
+        ),
     }
-    variables["agreeing_area"] = agreeing_area(
-        mapped("offset", at_least, "", "year"), "offset", area, f"Area agreed to peak early or late, {covering}"
-    )
     coordinates = experiment.grid.coordinates() | year_coordinate(span) | {"model": experiment.models}
     return xr.Dataset(variables, coordinates, describe(experiment, scenario, "peak_offset no_peak rising_share"))

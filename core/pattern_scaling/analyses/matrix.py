@@ -9,6 +9,7 @@ from core.pattern_scaling.analyses.experiment import Experiment, Model, area_nam
 from core.pattern_scaling.analyses.parts import describe, error_numbers, name_models, scope, years_name
 from core.pattern_scaling.data import published
 from core.pattern_scaling.methods.errors import KINDS, error_sizes, pattern_share
+from core.pattern_scaling.methods.runs import Years
 from core.pattern_scaling.settings import METHOD, Settings, change_name
 from core.results import analysis, attributes, variable
 from core.runtime.cache import stage
@@ -39,10 +40,12 @@ def _all_pairs(
     return np.array(Experiment(settings, files, {"target": scenarios}).each_model(cross))
 
 
-@stage("window", "baseline", "land_only", "period", "quantity", "precipitation_units", "season")
-def _published_pairs(settings: Settings, model: str) -> FloatArray:
+@stage("window", "baseline", "land_only", "quantity", "precipitation_units", "season")
+def _published_pairs(settings: Settings, model: str, period: Years) -> FloatArray:
     scenarios = published.contents(settings).scenarios
-    pattern = np.column_stack([published.approximate_errors(settings, model, scenarios, name) for name in scenarios])
+    pattern = np.column_stack(
+        [published.approximate_errors(settings, model, scenarios, name, period) for name in scenarios]
+    )
     return np.array([pattern, pattern * np.nan, pattern * np.nan])
 
 
@@ -54,12 +57,10 @@ def matrix(settings: Settings, files: Files) -> xr.Dataset:
         models, _ = choose_models(published.contents(settings), settings.model, wanted)
         scenarios = published.contents(settings).scenarios
         predictors: list[tuple[str, ...]] = [(scenario,) for scenario in scenarios]
-        period = chosen_years(
-            settings.period, published.contents(settings).spans[models[0], settings.target], settings.target
-        )
-        by_model = np.array([_published_pairs(settings, model) for model in models])
+        period = chosen_years(settings.period, published.shared_years(models), settings.target)
+        by_model = np.array([_published_pairs(settings, model, period) for model in models])
         area = area_name(settings.land_only, units=settings.units)
-        notes = [published.UNSMOOTHED, *published.short_runs(models, period)]
+        notes = [published.UNSMOOTHED, *published.short_runs(models)]
         attrs = attributes(
             "pattern",
             notes,

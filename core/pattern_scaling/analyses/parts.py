@@ -1,7 +1,7 @@
 """From one answer a model to a result: means, the spread between models, and labels."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -19,6 +19,7 @@ from core.results import attributes, flag, number, variable
 from core.stats.averages import mean_and_spread, weighted_mean, within
 
 SIGN_AGREEMENT = 0.8
+ONE_MODEL = "It needs at least two models."
 MEANINGS = {
     "pattern": "The error from borrowing another scenario's pattern.",
     "timeseries": "The error left when the target predicts itself, as places do not keep step with the globe.",
@@ -30,9 +31,21 @@ def years_name(span: Years) -> str:
     return str(span[0]) if span[0] == span[1] else f"{span[0]}–{span[1]}"
 
 
-def scope(place: str, span: Years, season: str = ANNUAL) -> str:
-    """The place and years that a number covers, as they end its name."""
-    return f"{place}, {f'{season} ' * (season != ANNUAL)}{years_name(span)}"
+class Scope(NamedTuple):
+    """The place and the years that a number covers."""
+
+    place: str
+    years: str
+
+    def __str__(self) -> str:
+        return f"{self.place}, {self.years}"
+
+    def number(self, value: Any, name: str, units: str, help: str, withheld: str = "") -> xr.Variable:
+        return number(value, name, units, help, years=self.years, place=self.place, withheld=withheld)
+
+
+def scope(place: str, span: Years, season: str = ANNUAL) -> Scope:
+    return Scope(place, f"{season} " * (season != ANNUAL) + years_name(span))
 
 
 def on_shared_years(span: Years, years: IntArray, series: FloatArray) -> FloatArray:
@@ -63,21 +76,29 @@ def mapped(name: str, by_model: Any, long_name: str, units: str, dims: tuple[str
     }
 
 
-def agreeing_area(maps: Mapping[str, xr.Variable], name: str, area: FloatArray, title: str) -> xr.Variable:
+def agreeing_area(
+    maps: Mapping[str, xr.Variable],
+    name: str,
+    area: FloatArray,
+    covering: Scope,
+    title: str = "Area of agreement",
+    withheld: str = ONE_MODEL,
+) -> xr.Variable:
     agreed = np.where(np.isfinite(maps[f"{name}_spread"].values), maps[f"{name}_agreed"].values, np.nan)
-    meaning = f"The share of the area {maps[f'{name}_agreed'].attrs['long_name'].removeprefix('1 ')}. Needs two models."
-    return number(100 * weighted_mean(agreed, area), title, "percent", meaning)
+    meaning = f"The share of the area {maps[f'{name}_agreed'].attrs['long_name'].removeprefix('1 ')}."
+    return covering.number(100 * weighted_mean(agreed, area), title, "percent", meaning, withheld)
 
 
-def error_numbers(errors: FloatArray, covering: str, units: str = "K") -> dict[str, xr.Variable]:
+def error_numbers(errors: FloatArray, covering: Scope, units: str = "K") -> dict[str, xr.Variable]:
     """From the sizes of the three errors, in the order of KINDS."""
-    sizes, share = zip(KINDS.items(), errors, strict=True), pattern_share(errors[0], errors[1])
+    withheld = "There is no error to split." if np.isfinite(errors).all() else "The published slopes have no time axis."
     numbers = {
-        f"{kind}_error": number(size, f"{title}, {covering}", units, f"{MEANINGS[kind]} Its mean size.")
-        for (kind, title), size in sizes
+        f"{kind}_error": covering.number(size, title, units, f"{MEANINGS[kind]} Its mean size.", withheld)
+        for (kind, title), size in zip(KINDS.items(), errors, strict=True)
     }
     meaning = "The pattern error as a share of the pattern and time-series errors added together."
-    return numbers | {"pattern_share": number(share, f"Pattern share, {covering}", "percent", meaning)}
+    share = pattern_share(errors[0], errors[1])
+    return numbers | {"pattern_share": covering.number(share, "Pattern share", "percent", meaning, withheld)}
 
 
 def name_models(models: Sequence[str]) -> str:

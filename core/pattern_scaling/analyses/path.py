@@ -11,6 +11,7 @@ from core.files import Files
 from core.pattern_scaling.analyses.experiment import area_name, chosen_years, only_temperature
 from core.pattern_scaling.analyses.fits import Fits, SimilarScenario, fits_from_runs, similar_scenario
 from core.pattern_scaling.analyses.parts import (
+    ONE_MODEL,
     name_models,
     place_caveats,
     place_name,
@@ -22,7 +23,7 @@ from core.pattern_scaling.data.pathways import drawn_pathway
 from core.pattern_scaling.data.places import find_place
 from core.pattern_scaling.methods.runs import Years, rows_of
 from core.pattern_scaling.settings import DRAWN, Settings
-from core.results import analysis, attributes, number, variable
+from core.results import analysis, attributes, variable
 from core.stats.averages import mean_and_spread, within
 
 SINCE, UNSEEN = "since 1850–1900", "when the most similar scenario is emulated from the others"
@@ -30,17 +31,21 @@ SINCE, UNSEEN = "since 1850–1900", "when the most similar scenario is emulated
 
 class BorrowedError(NamedTuple):
     years: Years  # the part of the period that the similar scenario covers
-    size: float
+    size: float = np.nan
+    withheld: str = ""  # why there is no size
+
+    def number(self, place: str, season: str, units: str, help: str) -> xr.Variable:
+        return scope(place, self.years, season).number(self.size, "Emulation error", units, help, self.withheld)
 
 
 def borrowed_error(fits: Fits, similar: SimilarScenario, errors: FloatArray, period: Years) -> BorrowedError:
     """The mean size of `errors` (model x scenario x year) in the similar scenario."""
     if similar.position is None:
-        return BorrowedError(period, np.nan)
+        return BorrowedError(period, withheld=f"{similar.reason[0].upper()}{similar.reason[1:]}.")
     sizes = np.abs(errors[:, similar.position]).mean(axis=0)
     scored = within(fits.years, period) & np.isfinite(sizes)
     if not scored.any():
-        return BorrowedError(period, np.nan)
+        return BorrowedError(period, withheld="The similar scenario has no values for this place and these years.")
     return BorrowedError((int(fits.years[scored][0]), period[1]), float(sizes[scored].mean()))
 
 
@@ -90,31 +95,15 @@ def warming_path(settings: Settings, files: Files) -> xr.Dataset:
         "emulation_error": variable("year", margin, f"Mean size of the place's error {UNSEEN}", "K"),
         "final_map": variable("cell", final.astype(np.float32), f"Warming in {period[1]} {SINCE}", "K"),
         "final_map_spread": variable("cell", final_spread.astype(np.float32), "Standard deviation between models", "K"),
-        "highest_local": number(
-            local[rows].max(),
-            f"Highest warming, {scope(name, period, settings.season)}",
-            "K",
-            f"The most that the place warms {SINCE}.",
+        "highest_local": scope(name, period, settings.season).number(
+            local[rows].max(), "Highest warming", "K", f"The most that the place warms {SINCE}."
         ),
-        "final_local": number(local[last], f"Warming, {at_end}", "K", f"The models' mean, {SINCE}."),
-        "final_spread": number(spread[last], f"Spread, {at_end}", "K", "The models' standard deviation."),
-        "local_error": number(
-            here.size,
-            f"Emulation error, {scope(name, here.years, settings.season)}",
-            "K",
-            f"The mean size of the error {UNSEEN}.",
-        ),
-        "total_error": number(
-            everywhere.size,
-            f"Emulation error, {scope(area, everywhere.years, settings.season)}",
-            "K",
-            f"The area mean of the error's size {UNSEEN}.",
-        ),
-        "distance": number(
-            similar.distance,
-            f"Distance, up to {period[1]}",
-            "K",
-            "The root-mean-square gap to the most similar scenario.",
+        "final_local": at_end.number(local[last], "Warming", "K", f"The models' mean, {SINCE}."),
+        "final_spread": at_end.number(spread[last], "Spread", "K", "The models' standard deviation.", ONE_MODEL),
+        "local_error": here.number(name, settings.season, "K", f"The mean size of the error {UNSEEN}."),
+        "total_error": everywhere.number(area, settings.season, "K", f"The area mean of the error's size {UNSEEN}."),
+        "distance": scope("globe", similar.years or period).number(
+            similar.distance, "Distance", "K", "The root-mean-square gap to the most similar scenario.", here.withheld
         ),
     }
     attrs = attributes(

@@ -10,7 +10,7 @@ from core.pattern_scaling.analyses.parts import describe, mapped, scope, years_n
 from core.pattern_scaling.data.ensemble import nominal_forcing, scenario_label
 from core.pattern_scaling.methods.errors import error_maps, error_sizes
 from core.pattern_scaling.settings import Settings
-from core.results import analysis, flag, number, variable
+from core.results import analysis, flag, variable
 from core.stats.averages import mean_and_spread
 
 STRATEGIES = {
@@ -77,14 +77,15 @@ def predictors(settings: Settings, files: Files) -> xr.Dataset:
         "total_spread": variable("strategy", spread[2], "Standard deviation between models", settings.units),
         "pattern": variable("strategy", pattern, f"Pattern error, {covering}", settings.units),
         "sees_target": flag("strategy", sees_target, "1 if the fit includes the target, which flatters it"),
-        "timeseries_error": number(
-            timeseries[0], f"Own pattern, {covering}", settings.units, "The error of fitting on the target itself."
+        "timeseries_error": covering.number(
+            timeseries[0], "Own pattern", settings.units, "The error of fitting on the target itself."
         ),
     }
     for name, meaning in STRATEGIES.items():
         size = dict(zip(sets, total, strict=True)).get(name, np.nan)
-        variables[f"{name}_error"] = number(
-            size, f"{_title(name)}, {covering}", settings.units, f"The total error of a pattern fitted on {meaning}."
+        meaning = f"The total error of a pattern fitted on {meaning}."
+        variables[f"{name}_error"] = covering.number(
+            size, _title(name), settings.units, meaning, "This data has only one scenario."
         )
     labels = {"strategy": list(sets), "fitted_on": ("strategy", [scenario_label(*names) for names in sets.values()])}
     labels["strategy_title"] = ("strategy", list(map(_title, sets)))

@@ -46,7 +46,7 @@ from core.pattern_scaling.methods.projection import (
 from core.pattern_scaling.methods.runs import Years, rows_of
 from core.pattern_scaling.methods.seasons import ANNUAL
 from core.pattern_scaling.settings import ALL_MODELS, THRESHOLDS, Settings, change_name, units_of
-from core.results import analysis, attributes, number, text, variable
+from core.results import analysis, attributes, text, variable
 from core.stats.smoothing import lowess
 
 LEVELS = (1.5, 2.0, 3.0, 4.0)
@@ -194,39 +194,37 @@ class _Projection:
         by_model[:, np.isnan(by_model).mean(axis=0) > 0.5] = np.nan  # a desert in most models
         return mapped("level_map", by_model, self.what, self.units, ("level",))
 
+    @property
+    def _tested(self) -> SimilarScenario:
+        """The scenario whose error is in the headline's range, or why none is."""
+        if self.similar[0].reason or np.isfinite(self._shown("emulation_error")[self.period[1] - self.span[0]]):
+            return self.similar[0]
+        return SimilarScenario(reason="the scenarios that could test the pattern do not reach that year")
+
     def numbers(self) -> dict[str, xr.Variable]:
         units, season, period = self.units, self.fits.season, self.period
         end, last = scope(self.name, (period[1], period[1]), season), period[1] - self.span[0]
         central, low, high, chance = (float(self._shown(name)[last]) for name in ("central", "low", "high", "chance"))
         highest = float(self._shown("central")[rows_of(self.years, period)].max())
-        tested = self.similar[0] if np.isfinite(self._shown("emulation_error")[last]) else SimilarScenario()
-        error = borrowed_error(self.fits, tested, self.errors[..., self.shown], period)
+        error = borrowed_error(self.fits, self._tested, self.errors[..., self.shown], period)
         return {
-            "final_local": number(
-                central, f"Central, {end}", units, f"{self.what}: the models' mean on the median path."
+            "final_local": end.number(central, "Central", units, f"{self.what}: the models' mean on the median path."),
+            "final_low": end.number(low, "5th percentile", units, "One outcome in twenty lies below this."),
+            "final_high": end.number(high, "95th percentile", units, "One outcome in twenty lies above this."),
+            "final_chance": end.number(
+                chance, f"Chance of being {self.passing}", "percent", "The share of all outcomes."
             ),
-            "final_low": number(low, f"5th percentile, {end}", units, "One outcome in twenty lies below this."),
-            "final_high": number(high, f"95th percentile, {end}", units, "One outcome in twenty lies above this."),
-            "final_chance": number(
-                chance, f"Chance of being {self.passing}, {end}", "percent", "The share of all outcomes."
+            "highest_local": scope(self.name, period, season).number(
+                highest, "Highest", units, "Of the central values."
             ),
-            "highest_local": number(
-                highest, f"Highest, {scope(self.name, period, season)}", units, "Of the central values."
-            ),
-            "local_error": number(
-                error.size,
-                f"Emulation error, {scope(self.name, error.years, season)}",
-                units,
-                f"Its mean size {UNSEEN}.",
-            ),
+            "local_error": error.number(self.name, season, units, f"Its mean size {UNSEEN}."),
         }
 
     def caveats(self) -> list[str]:
         """What the headline's range leaves out."""
-        untested = np.isnan(self._shown("emulation_error")[self.period[1] - self.span[0]])
-        reason = self.similar[0].reason or "the scenarios that could test the pattern do not reach that year"
-        lacking = ["year-to-year weather"] * (not self.weather) + ["the emulation error"] * bool(untested)
-        caveats = [f"The range leaves out {' and '.join(lacking)}{f': {reason}' * bool(untested)}."] * bool(lacking)
+        reason = self._tested.reason
+        lacking = ["year-to-year weather"] * (not self.weather) + [f"the emulation error: {reason}"] * bool(reason)
+        caveats = [f"The range leaves out {' and '.join(lacking)}."] * bool(lacking)
         caveats += ["The range leaves out the spread between models, as there is only one."] * (len(self.scale) == 1)
         return caveats + place_caveats(self.places[self.shown], self.fits.grids)
 

@@ -16,7 +16,7 @@ from core.pattern_scaling.methods.noise import InternalNoise, anomaly_matrix, er
 from core.pattern_scaling.methods.remedies import FEWEST_TO_SHRINK, shrink, slow_warming
 from core.pattern_scaling.methods.scaling import fit_pattern
 from core.pattern_scaling.settings import ALL_MODELS, METHOD, REMEDIES, Settings, automatic_remedy
-from core.results import analysis, number, variable
+from core.results import analysis, variable
 from core.runtime.cache import stage
 from core.stats.averages import mean_and_spread, weighted_mean
 
@@ -206,18 +206,18 @@ def remedies(settings: Settings, files: Files) -> xr.Dataset:
         "chosen_change": variable(dims, _change(from_chosen), "Change when fitted on the chosen predictor", "percent"),
         "floor": variable("target", floors, "Error due to the target's internal variability alone", "K"),
         "change_map": variable("cell", maps[shown] - maps[0], f"Change in the size of the error {fitted}", "K"),
-        "plain_error": number(
-            errors[target, 0], f"Plain scaling, {covering}", "K", f"The total error for the target {fitted}."
+        "plain_error": covering.number(
+            errors[target, 0], "Plain scaling", "K", f"The total error for the target {fitted}."
         ),
-        "remedy_error": number(
-            errors[target, shown], f"With the remedy, {covering}", "K", f"The same with: {REMEDIES[names[shown]]}."
+        "remedy_error": covering.number(
+            errors[target, shown], "With the remedy", "K", f"The same with: {REMEDIES[names[shown]]}."
         ),
-        "remedy_change": number(
-            change[target, shown], f"Change, {covering}", "percent", "Below zero, the remedy helps."
+        "remedy_change": covering.number(
+            change[target, shown], "Change", "percent", "Below zero, the remedy helps.", "There is no error to remedy."
         ),
-        "floor_error": number(
+        "floor_error": covering.number(
             floors[target],
-            f"Variability floor, {covering}",
+            "Variability floor",
             "K",
             "What even the exact forced response would miss. A red-noise estimate, good to about a fifth.",
         ),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import xarray as xr
@@ -53,10 +54,20 @@ class ModelGrid:
             and np.allclose(unit_vectors(self.lon, self.lat), unit_vectors(other.lon, other.lat), atol=1e-4)
         )
 
+    @cached_property
+    def _global_axes(self) -> tuple[FloatArray, FloatArray, IntArray] | None:
+        """For a regular grid of the globe: its longitudes, its latitudes, and the cell at each latitude x longitude."""
+        (lons, columns), (lats, rows) = (np.unique(axis, return_inverse=True) for axis in (self.lon % 360, self.lat))
+        if len(lons) * len(lats) != len(self) or self.area.sum() < GLOBAL_GRID:
+            return None
+        return lons, lats, np.lexsort((columns, rows)).reshape(len(lats), len(lons))
+
     def locate(self, lon: FloatArray, lat: FloatArray) -> tuple[IntArray, BoolArray]:
         """For each position, the nearest cell, and whether the position lies on this grid at all."""
         if self.regions:
             return region_at(lon, lat), np.ones(len(lon), bool)
+        if self._global_axes:
+            return _nearest_on_axes(*self._global_axes, lon, lat), np.ones(len(lon), bool)
         nearest, distance = nearest_cell(self.lon, self.lat, lon, lat)
         inside = distance <= 2 * EARTH_RADIUS_KM * np.sqrt(4 * np.pi * self.area.max())
         if self.area.sum() < GLOBAL_GRID:
@@ -80,6 +91,15 @@ class ModelGrid:
             "lon": variable("cell", self.lon, "Longitude", "degrees_east"),
             "lat": variable("cell", self.lat, "Latitude", "degrees_north"),
         }
+
+
+def _nearest_on_axes(lons: FloatArray, lats: FloatArray, cells: IntArray, lon: FloatArray, lat: FloatArray) -> IntArray:
+    """What `nearest_cell` finds, without its tree: the nearest meridian, and on it the row nearest to the position."""
+    around = np.concatenate([lons[-1:] - 360, lons, lons[:1] + 360])
+    column = (np.searchsorted((around[1:] + around[:-1]) / 2, lon % 360) - 1) % len(lons)
+    lat, apart = np.radians(lat), np.radians(lon - lons[column])
+    closest = np.degrees(np.arctan2(np.sin(lat), np.cos(lat) * np.cos(apart)))
+    return cells[np.searchsorted((lats[1:] + lats[:-1]) / 2, closest), column]
 
 
 @stage()

@@ -10,10 +10,12 @@ from core.pattern_scaling.data.ensemble import HISTORICAL, PREINDUSTRIAL
 from core.pattern_scaling.data.sources import IPSL, ipsl_ensemble
 from core.pattern_scaling.methods.emulator import Emulator
 from core.pattern_scaling.settings import Settings
+from core.runtime.cache import stage
 
 SCENARIOS = (HISTORICAL, "ssp126", "ssp585")
 
 
+@stage()
 def runs() -> dict[str, bytes]:
     files = {}
     for scenario in SCENARIOS:
@@ -50,7 +52,9 @@ def points() -> dict[str, bytes]:
     return {"points.csv": b"name,lat,lon\nLondon,51.5,-0.1\nKirkenes,69.7,30.0\nNairobi,-1.3,36.8\n"}
 
 
+@stage()
 def emulator() -> dict[str, bytes]:
+    """It ends in .nc4, so that `*.nc` in a folder of all the examples names the runs alone."""
     tas = builtin_dataset("ipsl").tas.sel(run=[f"{scenario}_r1" for scenario in SCENARIOS])
     fitted = Emulator(baseline=PREINDUSTRIAL, variability=True).fit(tas)
-    return {"emulator.nc": to_netcdf_bytes(fitted.parameters.assign_attrs(references=f"{IPSL}, CMIP6 (CC BY 4.0)"))}
+    return {"emulator.nc4": to_netcdf_bytes(fitted.parameters.assign_attrs(references=f"{IPSL}, CMIP6 (CC BY 4.0)"))}

@@ -27,7 +27,7 @@ class Member:
     covers_globe: bool
     read: Callable[[IntArray, str], FloatArray]  # years and a season -> year x cell
     reading: Reading
-    lost: Sequence[str]  # data that was left out, which a result must own up to
+    lost: Sequence[str]  # what was left out, and of which file; a result must own up to it
 
     @property
     def nbytes(self) -> int:
@@ -36,7 +36,7 @@ class Member:
 
 
 def read_fields(gridded: Sequence[File], variable: str) -> list[Member]:
-    members = []
+    members, whole_files = [], tuple(f"{file.name}:" for file in gridded)
     grids: dict[int, ModelGrid] = {}
     for run in fields.read_runs(gridded, variable or None) if gridded else ():
         if id(run.area) not in grids:
@@ -50,7 +50,7 @@ def read_fields(gridded: Sequence[File], variable: str) -> list[Member]:
                 run.covers_globe,
                 partial(_means, run),
                 run.reading,
-                run.left_out,
+                [item if item.startswith(whole_files) else f"{run.reading.file}, {item}" for item in run.left_out],
             )
         )
     return members

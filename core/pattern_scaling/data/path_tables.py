@@ -11,7 +11,7 @@ import scipy  # loads `interpolate` on first use
 
 from core.arrays import FloatArray, IntArray
 from core.data.series import read_yearly
-from core.data.tables import Answers, Table, read_table
+from core.data.tables import Answers, Table, formats, read_table
 from core.data.wording import listed, name_key, quoted
 from core.errors import InputError
 from core.files import Files
@@ -194,7 +194,7 @@ def read_paths(settings: Settings, files: Files) -> tuple[list[Pathway], Reading
         facts = [f"An IAMC table, of which {quoted(variable, 200)} is read"]
         reading = Reading(file.name, facts, left_out=[f"{listed(unread)}: not headed by a year"] * bool(unread))
     else:
-        series = read_yearly(file, answers=answers)
+        series = read_yearly(file, answers=answers, table=None if formats.from_table(table) else table)
         given = series.frame.index.to_numpy()
         paths, reading = _columns_as_paths(series.frame, file.name.rpartition(".")[0] or file.name), series.reading
     if len(paths) > MOST_PATHS:

@@ -5,13 +5,14 @@ They are the only real data here for SSP1-1.9.
 
 from collections.abc import Sequence
 
+import netCDF4
 import numpy as np
 import pandas as pd
 
 from core.arrays import FloatArray
 from core.data.downloads import fetch
 from core.errors import SettingError
-from core.netcdf import read_netcdf
+from core.netcdf import NETCDF_LOCK
 from core.pattern_scaling.data.ensemble import EnsembleContents, ModelGrid
 from core.pattern_scaling.data.sources import SSP_YEARS, catalogue_contents, model_and_scenario
 from core.pattern_scaling.methods.fields import PRECIPITATION_UNITS
@@ -20,6 +21,7 @@ from core.pattern_scaling.methods.runs import Years, rows_of
 from core.pattern_scaling.methods.seasons import ANNUAL
 from core.pattern_scaling.settings import Settings
 from core.runtime.cache import stage
+from core.runtime.jobs import progress
 from core.stats.averages import weighted_mean
 from core.stats.smoothing import lowess_matrix
 
@@ -43,15 +45,18 @@ def contents(settings: Settings) -> EnsembleContents:
 @stage()
 def lines(quantity: str) -> tuple[dict[str, ModelGrid], dict[tuple[str, str], FloatArray]]:
     """Each model's grid; and each run's intercept and slope, in K or mm a day, against the global mean in K."""
-    grids, fitted = {}, {}
-    for name, path in fetch("peeps" if quantity == "temperature" else "peeps-precipitation").items():
-        published, (model, scenario) = read_netcdf(path), model_and_scenario(name)
+    grids, fitted, paths = {}, {}, fetch("peeps" if quantity == "temperature" else "peeps-precipitation")
+    for index, (name, path) in enumerate(paths.items()):
+        progress("Reading the published patterns", index / len(paths))
+        model, scenario = model_and_scenario(name)
+        # The files are pinned and plain, and xarray takes four times as long to open them.
+        with NETCDF_LOCK, netCDF4.Dataset(path) as file:
+            file.set_auto_mask(False)
+            lon, lat, intercept, slope = (file[part][:] for part in ("lon", "lat", "intercept", "slope"))
+            factor = PRECIPITATION_UNITS.get(file.variable_units, 1)
         if model not in grids:
-            grids[model] = ModelGrid.regular(published.lon.values, published.lat.values)
-        both = np.array(
-            [published[part].transpose(..., "lat", "lon").values.ravel() for part in ("intercept", "slope")]
-        )
-        fitted[model, scenario] = both * PRECIPITATION_UNITS.get(published.attrs["variable_units"], 1)
+            grids[model] = ModelGrid.regular(lon, lat)
+        fitted[model, scenario] = factor * np.array([intercept.ravel(), slope.ravel()])
     return grids, fitted
 
 
@@ -74,9 +79,16 @@ def _global_means() -> dict[tuple[str, str], FloatArray]:
     return {key: table.value[table.year.between(*SSP_YEARS)].to_numpy() for key, table in tables.items()}
 
 
-def short_runs(models: Sequence[str], period: Years) -> list[str]:
-    ends = {model: SSP_YEARS[0] + len(_global_means()[model, "ssp585"]) - 1 for model in models}
-    return [f"The runs of {model} end in {end}." for model, end in ends.items() if end < period[1]]
+def shared_years(models: Sequence[str]) -> Years:
+    """Those that all these models have."""
+    return SSP_YEARS[0], SSP_YEARS[0] - 1 + min(
+        len(run) for (model, _), run in _global_means().items() if model in models
+    )
+
+
+def short_runs(models: Sequence[str]) -> list[str]:
+    ends = {model: shared_years([model])[1] for model in models}
+    return [f"The runs of {model} end in {end}." for model, end in ends.items() if end < SSP_YEARS[1]]
 
 
 def only_predictor(settings: Settings) -> str:
@@ -85,16 +97,16 @@ def only_predictor(settings: Settings) -> str:
     return settings.predictor[0]
 
 
-def approximate_errors(settings: Settings, model: str, predictors: Sequence[str], target: str) -> FloatArray:
+def approximate_errors(
+    settings: Settings, model: str, predictors: Sequence[str], target: str, period: Years
+) -> FloatArray:
     """The pattern error of each predictor, as far as slopes alone can give it."""
     grid, series = lines(settings.quantity)[0][model], _global_means()[model, target]
     for name in ("window", "baseline"):
         if getattr(settings, name) > len(series):
             raise SettingError(name, f"needs {getattr(settings, name)} years, but {model} has only {len(series)}.")
     warming = smoothed_temperature(model, target, settings.window) - series[: settings.baseline].mean()
-    warming = warming[rows_of(SSP_YEARS[0] + np.arange(len(series)), settings.period or SSP_YEARS)]
-    if not len(warming):
-        raise SettingError("period", f"{model} has none of these years.")
+    warming = warming[rows_of(SSP_YEARS[0] + np.arange(len(series)), period)]
     differences = np.abs(
         [slopes(settings, model, predictor) - slopes(settings, model, target) for predictor in predictors]
     )

@@ -2,12 +2,13 @@
 
 from functools import cache, partial
 from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from core.arrays import FloatArray
+from core.arrays import FloatArray, IntArray
 from core.data.builtin import builtin_dataset
 from core.data.calendars import Steps
 from core.data.catalogue import catalogue
@@ -35,13 +36,18 @@ def model_and_scenario(file_name: str) -> tuple[str, str]:
 @stage(disk=True)
 def _atlas_tables(data_set: str, season: str) -> xr.Dataset:
     """A year x region variable for each run, named 'model scenario'."""
+
+    @cache
+    def weights_of(dates: tuple[str, ...]) -> tuple[IntArray, Any]:
+        """Plain means of the months, as the tables name no calendar. Most tables have the same dates."""
+        month = np.array([int(date[:4]) * 12 + int(date[5:7]) - 1 for date in dates])
+        return season_weights(Steps("monthly", "360_day", month, 0 * month, month > 0), season)
+
     tables, paths = {}, fetch(data_set)
     for index, (name, path) in enumerate(paths.items()):
         progress("Reading the regional tables", index / len(paths))
         monthly = pd.read_csv(path, comment="#", index_col="date")
-        # Plain means of the months, as the tables name no calendar.
-        month = (monthly.index.str[:4].astype(int) * 12 + monthly.index.str[5:7].astype(int) - 1).to_numpy()
-        years, weights = season_weights(Steps("monthly", "360_day", month, 0 * month, month > 0), season)
+        years, weights = weights_of(tuple(monthly.index.tolist()))
         means = weights @ monthly[list(ar6_grid().regions)].to_numpy()
         tables[" ".join(model_and_scenario(name))] = xr.DataArray(means, {"year": years}, ("year", "cell"))
     return xr.Dataset(dict(zip(tables, xr.align(*tables.values(), join="outer"), strict=True)))

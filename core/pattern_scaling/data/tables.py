@@ -80,7 +80,7 @@ def read_atlas(file: File, answers: Answers | None = None) -> Member:
         seasonal = read_yearly(file, *SEASONS[season], answers=answers).frame[list(found)].rename(columns=found)
         return seasonal.reindex(wanted - SEASONS[season].lead, columns=grid.regions).to_numpy() - zero
 
-    return Member(*identity, years, grid, whole, read, reading, lost)
+    return Member(*identity, years, grid, whole, read, reading, [f"{file.name}, {item}" for item in lost])
 
 
 @stage("columns")

@@ -159,7 +159,7 @@ def _pool(
         if member not in similar
     ]
     members = similar[: settings.members]
-    notes += [f"Left out of {member.reading.file}: {lost}." for member in members for lost in member.lost]
+    notes += [f"Left out: {lost.removesuffix('.')}." for member in members for lost in member.lost]
     years = reduce(np.intersect1d, (member.years[member.years <= settings.last_year] for member in members))
 
     whole_years = len(years)

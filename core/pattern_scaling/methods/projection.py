@@ -9,8 +9,7 @@ from scipy.special import ndtri
 from core.arrays import FloatArray, IntArray
 from core.pattern_scaling.methods.runs import Years
 from core.pattern_scaling.methods.variability import Variability
-from core.runtime.jobs import check_cancelled
-from core.runtime.pool import batches_of
+from core.runtime.pool import batches_of, parallel_map
 from core.stats.noise import stream
 
 SOURCES = {"path": "Warming path", "model": "Model", "weather": "Year-to-year weather", "error": "Emulation error"}
@@ -92,21 +91,28 @@ def _lattice(models: int) -> tuple[FloatArray, FloatArray]:
     return (np.arange(count) + stagger) / count, ndtri((shuffled + stagger) / count)
 
 
-def outcomes(responses: Responses, pathway: Pathway, error: FloatArray) -> FloatArray:
+def _on_lattice(pathway: Pathway, models: int) -> tuple[FloatArray, FloatArray]:
+    """Global warming (year x model x point), and the standard normal values (model x point) that go with it."""
+    levels, normal = _lattice(models)
+    warming = pathway.quantiles(levels.ravel()).T.reshape(-1, *levels.shape)
+    return np.ascontiguousarray(warming, np.float32), normal.astype(np.float32)
+
+
+def outcomes(responses: Responses, warming: FloatArray, normal: FloatArray, error: FloatArray) -> FloatArray:
     """Equally likely values, place x year x outcome. `error` (place x year) is a standard deviation.
 
     The models count alike and are independent of the path. Weather and error are independent and normal.
     """
-    levels, normal = _lattice(len(responses.slope))
-    warming = pathway.quantiles(levels.ravel()).T.reshape(-1, *levels.shape).astype(np.float32)
     intercept, slope, weather, floor = (
-        part.T[:, None, :, None].astype(np.float32) for part in vars(responses).values()
+        part.T[:, None, :, None].astype(np.float32, order="C") for part in vars(responses).values()
     )
     values = slope * warming
     values += intercept
     if weather.any() or error.any():
-        values += np.hypot(weather, error[..., None, None].astype(np.float32)) * normal.astype(np.float32)
-    return np.maximum(values, floor, out=values).reshape(*error.shape, -1)
+        values += np.hypot(weather, error[..., None, None].astype(np.float32)) * normal
+    if not np.isneginf(floor).all():
+        np.maximum(values, floor, out=values)
+    return values.reshape(*error.shape, -1)
 
 
 def range_and_chance(responses: Responses, pathway: Pathway, error: FloatArray, threshold: float) -> FloatArray:
@@ -114,15 +120,19 @@ def range_and_chance(responses: Responses, pathway: Pathway, error: FloatArray, 
 
     A negative threshold is passed by falling below it.
     """
-    found = np.empty((3, *error.shape))
-    for places in batches_of(8, len(error)):
-        check_cancelled()
-        values = outcomes(responses.at(places), pathway, error[places])
+    lattice = _on_lattice(pathway, len(responses.slope))
+
+    def summarise(places: slice) -> FloatArray:
+        values = outcomes(responses.at(places), *lattice, error[places])
         values.sort(axis=-1)
-        found[:2, places] = np.moveaxis(values[..., [int(level * values.shape[-1]) for level in RANGE]], -1, 0)
-        beyond = values > threshold if threshold >= 0 else values < threshold
-        found[2, places] = np.where(np.isnan(values[..., -1]), np.nan, 100 * beyond.mean(axis=-1))
-    return found
+        count = values.shape[-1]
+        beyond = (values > threshold if threshold >= 0 else values < threshold).sum(axis=-1, dtype=np.int32)
+        chance = np.where(np.isnan(values[..., -1]), np.nan, 100 * beyond / count)
+        return np.array([*(values[..., int(level * count)] for level in RANGE), chance])
+
+    return np.concatenate(
+        list(parallel_map(summarise, batches_of(4, len(error)), "Finding each place's range")), axis=1
+    )
 
 
 def realisations(
@@ -151,7 +161,7 @@ def split_by_source(responses: Responses, pathway: Pathway, error: FloatArray) -
     calm, exact = replace(responses, weather=0 * responses.weather), 0 * error
     stages = (calm.mean_model(), exact), (calm, exact), (responses, exact), (responses, error)
     ranges = np.array([range_and_chance(stage, pathway, noise, 0)[:2, 0] for stage, noise in stages])
-    path = outcomes(calm.mean_model(), pathway, exact)[0].var(axis=-1, dtype=float)
+    path = outcomes(calm.mean_model(), *_on_lattice(pathway, 1), exact)[0].var(axis=-1, dtype=float)
     warming = pathway.quantiles(_lattice(1)[0][0, POINTS // 256 :: POINTS // 128])
     model = responses.forced(warming)[:, 0].var(axis=0).mean(axis=0)
     return ranges, np.array([path, model, np.square(responses.weather).mean() + 0 * path, np.square(error[0])])

@@ -16,7 +16,7 @@ from scipy.linalg.blas import dsyrk, strmm
 
 from core.arrays import FloatArray, IntArray
 from core.errors import InputError
-from core.runtime.jobs import check_cancelled
+from core.runtime.jobs import check_cancelled, progress
 from core.runtime.pool import batches_of
 from core.stats.noise import redden, stream
 from core.stats.sphere import chord_to_km, gaspari_cohn
@@ -85,7 +85,7 @@ def choose_radius(
     def misfit(radius: float) -> float:
         taper, total = _taper(positions, positions, radius).T, 0.0
         for fold in range(folds):
-            check_cancelled()
+            progress(f"Testing a reach of {radius:.0f} km for the weather", fold / folds)
             held = fold_of == fold
             covariance = dsyrk(1, _scaled(samples[~held], weights[~held]).T, lower=True)
             covariance *= taper
