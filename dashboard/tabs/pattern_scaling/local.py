@@ -20,23 +20,22 @@ def _peak(year: xr.DataArray) -> str:
 
 def draw_place(result: xr.Dataset, settings: Settings) -> Sheet:
     year, warming, words = result.year, result.global_warming, Wording(result, settings.units)
-    globe = result[["global_annual", "global_warming"]].where(not words.is_rain)  # rain has another unit
-    borrowed = settings.predictor != (settings.target,)
+    # What does not apply is drawn empty, so that the page can keep its plots.
+    warm = np.nan if words.is_rain else 1  # the globe has another unit than rain, and peaks are of warming
+    borrowed = np.nan if settings.predictor == (settings.target,) else 1
     peaks = [
-        plots.rule(x=float(peak), label=label, colour=colour, dash="dashdot")
+        plots.rule(x=warm * float(peak), label=label, colour=colour, dash="dashdot")
         for peak, label, colour in ((result.local_peak, "Local peak", INK), (result.global_peak, "Global peak", GREY))
-        if np.isfinite(peak) and not words.is_rain
     ]
-    own = [plots.line(year, result.self_emulated, "With own pattern", GOLD, dash="dashdot")] * borrowed
     series = plots.chart(
         f"{result.place}, {scenario_label(settings.target)}",
         hv.Overlay(
             [
                 plots.line(year, result.local_annual, colour=INK, width=1, alpha=0.25),
-                plots.line(year, globe.global_annual, colour=GREY, width=1, alpha=0.4),
+                plots.line(year, warm * result.global_annual.values, colour=GREY, width=1, alpha=0.4),
                 *peaks,
-                plots.line(year, globe.global_warming, "Globe", GREY, dash="dotted"),
-                *own,
+                plots.line(year, warm * warming.values, "Globe", GREY, dash="dotted"),
+                plots.line(year, borrowed * result.self_emulated.values, "With own pattern", GOLD, dash="dashdot"),
                 plots.line(year, result.local_warming, "Here", INK, 2.6),
                 plots.line(year, result.emulated, "Emulated", BLUE, dash="dashed", width=2.5),
             ]
@@ -57,9 +56,7 @@ def draw_place(result: xr.Dataset, settings: Settings) -> Sheet:
         stipple=None,
         caption=f"{pair_name(settings)}. {words.too_much} The paper's boxes are in the list of places.",
     )
-    training: list[hv.Element] = [
-        plots.points(result.training_global, result.training_local, "Predictor", GREEN, "square", 4, 0.7)
-    ]
+    training = result.training_global, borrowed * result.training_local.values
     regression = plots.chart(
         "The regression",
         hv.Overlay(
@@ -67,7 +64,7 @@ def draw_place(result: xr.Dataset, settings: Settings) -> Sheet:
                 plots.points(
                     warming, result.local_warming, "Target", INK, size=4, hover={"Year": list(map(str, year.values))}
                 ),
-                *training * borrowed,
+                plots.points(*training, "Predictor", GREEN, "square", 4, 0.7),
                 plots.line(warming, result.emulated, "Fitted line", BLUE, dash="dashed"),
             ]
         ),
@@ -77,14 +74,14 @@ def draw_place(result: xr.Dataset, settings: Settings) -> Sheet:
         variables=["global_warming", "local_warming", "emulated", "training_global", "training_local"],
     )
     slopes, models = result.slope_by_model.values, result.model.values
+    rows = np.arange(len(models))
     by_model = plots.chart(
         "The slope in each model",
         hv.Overlay(
             [
                 plots.rule(x=[0, 1]),
-                *[plots.points(slopes[:, 0], range(len(models)), "Predictor", GREEN, "square", hover={"Model": models})]
-                * borrowed,
-                plots.points(slopes[:, 1], range(len(models)), "Target", INK, hover={"Model": models}),
+                plots.points(slopes[:, 0], borrowed * rows, "Predictor", GREEN, "square", hover={"Model": models}),
+                plots.points(slopes[:, 1], rows, "Target", INK, hover={"Model": models}),
             ]
         ),
         Axis(f"Slope ({words.unit}/K)"),
@@ -124,7 +121,6 @@ def draw_peaks(result: xr.Dataset, settings: Settings) -> Sheet:
     lines = [
         plots.line(years, curves[kept], label, colour, 1.3, dash, 0.8)
         for kept, label, colour, dash in ((peaking, "Peaks", BLUE, DASHES[0]), (~peaking, "No peak", GREY, DASHES[1]))
-        if kept.any()
     ]
     globe = plots.chart(
         "The global peak",

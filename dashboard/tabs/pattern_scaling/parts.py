@@ -80,8 +80,8 @@ def result_map(result: xr.Dataset, name: str, title: str, at: dict[str, int] | N
     """A variable of the result on its cells, stippled where the models agree, if there are several."""
     spread, agreed = f"{name}_spread", f"{name}_agreed"
     names = [name]
-    if agreed in result and np.isfinite(result[spread].values).any():
-        names += [spread, agreed]
+    if agreed in result:
+        names += [spread, agreed] * bool(np.isfinite(result.variables[spread].values).any())
         chart.setdefault("stipple", result.variables[agreed].isel(at or {}).values)
         chart = agreement(result[agreed]) | chart
     chart.setdefault("variables", names)
@@ -93,12 +93,10 @@ def result_map(result: xr.Dataset, name: str, title: str, at: dict[str, int] | N
 def with_spread(result: xr.Dataset, name: str, label: str, colour: str, **line: Any) -> Sequence[hv.Element]:
     """A series by year in a band of one standard deviation between models."""
     years, mean, spread = (result[part].values for part in ("year", name, f"{name}_spread"))
-    band = (
-        [plots.band(years, mean - spread, mean + spread, colour=colour, alpha=0.16)]
-        if np.isfinite(spread).any()
-        else []
-    )
-    return [*band, plots.line(years, mean, label, colour, **line)]
+    return [
+        plots.band(years, mean - spread, mean + spread, colour=colour, alpha=0.16),
+        plots.line(years, mean, label, colour, **line),
+    ]
 
 
 def place_picker(result: xr.Dataset) -> Callable[[float, float], Mapping[str, Any]]:
@@ -114,9 +112,10 @@ def place_picker(result: xr.Dataset) -> Callable[[float, float], Mapping[str, An
     return pick
 
 
-def place_marks(place: str, name: str) -> hv.Element:
+def place_marks(place: str, name: str) -> hv.Overlay:
     """A box's outline, or a star on any other place."""
     lon, lat = outline(place)
-    if len(lon) > 1:
-        return plots.line(lon, lat, colour=MARK, width=2)
-    return plots.points(lon, lat, colour=MARK, marker="star", size=15, alpha=1, hover={"Place": [name]})
+    stars = int(len(lon) == 1)
+    return plots.line(lon, lat, colour=MARK, width=2) * plots.points(
+        lon[:stars], lat[:stars], colour=MARK, marker="star", size=15, alpha=1, hover={"Place": [name][:stars]}
+    )

@@ -55,25 +55,39 @@ def _nested(result: xr.Dataset) -> list[hv.Element]:
     return _stacked(result, years, np.hstack([low, gap, inner_high]), np.hstack([inner_low, gap, high]))
 
 
+def _along(result: xr.Dataset) -> str:
+    return "your path" if result.path.values[0] == "drawn" else str(result.shown_pathway)
+
+
+def _path_caption(result: xr.Dataset) -> str:
+    """A saved figure travels alone, so its caption gives the first, highest and last global warming of its path."""
+    years, warming = result.year.values, result.global_warming.values
+    known = np.flatnonzero(np.isfinite(warming))
+    points = [f"{warming[at]:z.1f} K in {years[at]}" for at in sorted({known[0], np.nanargmax(warming), known[-1]})]
+    course = f"{', '.join(points[:-1])} and {points[-1]}".replace("-", "−")
+    return f"Along {_along(result)}, {'median ' * (result.sizes['path'] > 1)}global warming is {course}."
+
+
 def _range(result: xr.Dataset, words: Wording) -> Figure:
     year, drawn = result.year, result.realisations.values[:MOST_DRAWN]
     # A saved figure travels without the page's notes, so its caption says what the range lacks.
     absent = ", ".join(title.lower() for title, adds in zip(SOURCES.values(), _adds(result), strict=True) if not adds)
     return plots.chart(
-        f"{result.shown_place}: the 5–95% range",
+        f"{result.shown_place}: the 5–95% range along {_along(result)}",
         hv.Overlay(
             [
                 *_nested(result),
                 plots.line(year, drawn if len(drawn) else year * np.nan, colour=INK, width=0.8, alpha=0.3),
-                plots.rule(y=result.threshold),
+                plots.rule(y=result.threshold, label="Threshold", colour=INK, width=1.8),
                 plots.line(year, result.local_change, "Central", INK, 2.5),
             ]
         ),
         YEAR,
         Axis(words.axis(words.change)),
-        caption=f"Each band adds one source of uncertainty to those inside it ({result.models}; {result.resolution}). "
-        f"{f'No spread is shown for: {absent}. ' if absent else ''}"
-        f"{'Thin lines: possible runs of years. ' * bool(len(drawn))}Dashed: the threshold.",
+        caption=f"{_path_caption(result)} Each band adds one source of uncertainty to those inside it "
+        f"({result.models}; {result.resolution})."
+        + f" No spread is shown for: {absent}." * bool(absent)
+        + " Thin lines: possible runs of years." * bool(len(drawn)),
         variables=["local_change", "range_low", "range_high", "local_deviation", *["realisations"] * bool(len(drawn))],
     )
 
@@ -110,7 +124,7 @@ def _shares(result: xr.Dataset) -> Figure:
         hv.Overlay(_stacked(result, result.year, np.vstack([np.zeros_like(tops[:1]), tops[:-1]]), tops)),
         YEAR,
         Axis("Share of the variance (%)", (0, 100)),
-        caption="Each source's part in the spread of outcomes."
+        caption=f"{result.shown_place}, along {_along(result)}: each source's part in the spread of outcomes."
         + " A single path adds none: for that, choose an IPCC range or give a table." * (result.sizes["path"] == 1),
         variables=["variance_share", "variance_up_to"],
     )
@@ -122,7 +136,8 @@ def _chance(result: xr.Dataset) -> Figure:
         plots.line(result.year, result.local_chance, "Chance", BLUE, 2.5),
         YEAR,
         Axis("Chance in that year (%)", (-2, 102)),
-        caption="The share of outcomes beyond the threshold, from the same sources as the range.",
+        caption=f"{result.shown_place}: the share of outcomes beyond the threshold, from the same sources as the "
+        f"range. {_path_caption(result)}",
         variables=["local_chance"],
     )
 
@@ -172,10 +187,9 @@ def _table(result: xr.Dataset, words: Wording) -> list[Figure]:
 def draw(result: xr.Dataset, settings: Settings) -> Sheet:
     words = Wording(result, result.central.units)
     central, low, high = (words.amount(result[f"final_{name}"], 1) for name in ("local", "low", "high"))
-    along = "your path" if result.path.values[0] == "drawn" else result.shown_pathway
     which = ", which changes most of these places" * (result.sizes["place"] > 1)
     finding = (
-        f"{result.shown_place}{which}: along {along}, {words.change} since {result.baseline} is {central} in "
+        f"{result.shown_place}{which}: along {_along(result)}, {words.change} since {result.baseline} is {central} in "
         f"{result.last_year} ({low} to {high}), and {float(result.final_chance):.0f}% of outcomes are {result.passing}."
     )
     if result.local_error.notnull():
