@@ -9,31 +9,30 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import xarray as xr
-from statsmodels.nonparametric.smoothers_lowess import lowess
 
 from benchmarks.timing import Row, Timing, timed
+from core.data.cmip6 import SCENARIOS
 from core.files import NO_FILES, Files
 from core.pattern_scaling import Settings, matrix, projection, remedies, run, warming_path
 from core.pattern_scaling.analyses.experiment import open_ensemble
 from core.pattern_scaling.methods.variability import MemberSeries, Variability
 from core.runtime.blas import one_blas_thread
+from core.runtime.cache import SHARED
 from core.stats.noise import redden
-from core.stats.smoothing import lowess_matrix
 from core.stats.sphere import unit_vectors
 
 SIMULATED = Settings(data="simulated", predictor="ssp119")
-PEER_CELLS = 300
-PEER = f"statsmodels LOWESS alone, as MESMER calls it; scaled from {PEER_CELLS} cells"
+PEER, PEER_STEP = "MESMER 0.10.0", 7  # it takes minutes for all pairs, so gets every seventh cell of one model
 
 
-def mesmer(given: xr.Dataset) -> xr.Dataset:
+def mesmer(job: str, given: xr.Dataset) -> xr.Dataset:
     """Run the peer through uv, or with the Python that MESMER_PYTHON names. Both sides get one BLAS thread."""
     runner = [os.environ["MESMER_PYTHON"]] if "MESMER_PYTHON" in os.environ else ["uv", "run", "--script"]
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, name) for name in ("given.nc", "found.nc")]
         given.to_netcdf(paths[0])
         script = Path(__file__).with_name("pattern_scaling_peer.py")
-        subprocess.run([*runner, script, *paths], check=True, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"})
+        subprocess.run([*runner, script, job, *paths], check=True, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"})
         return xr.load_dataset(paths[1])
 
 
@@ -55,7 +54,9 @@ def variability_rows() -> Iterator[Row]:
     by_member = {"swing": (("member", "year"), swings), "warming": (("member", "year"), [warming] * 2)}
     labels = {"member": [0, 1], "year": range(250), "lon": ("cell", grid.lon[cells]), "lat": ("cell", grid.lat[cells])}
     sizes = {"radii": radii, "years": 251, "realisations": 100}
-    theirs = mesmer(xr.Dataset(by_member | {"local": (("member", "year", "cell"), local)}, labels, sizes))
+    theirs = mesmer(
+        "fit_and_draw", xr.Dataset(by_member | {"local": (("member", "year", "cell"), local)}, labels, sizes)
+    )
     with one_blas_thread():
         ours = fit(0)
         assert ours.radius_km == theirs.radius
@@ -68,37 +69,45 @@ def variability_rows() -> Iterator[Row]:
         place = ours.averaged(np.full((len(cells), 1), 1 / len(cells)))
         one_place = timed(lambda seed: list(place.draw(251, range(1000), seed, None)))
     peer = [Timing(*seconds) for seconds in theirs.seconds.values]
-    yield Row(
-        f"Fitting variability: {len(cells)} cells x 500 years, three radii", fitting, None, "MESMER 0.10.0", peer[0]
-    )
-    yield Row(f"Drawing 100 realisations x 251 years x {len(cells)} cells", drawing, None, "MESMER 0.10.0", peer[1])
+    yield Row(f"Fitting variability: {len(cells)} cells x 500 years, three radii", fitting, None, PEER, peer[0])
+    yield Row(f"Drawing 100 realisations x 251 years x {len(cells)} cells", drawing, None, PEER, peer[1])
     yield Row("Drawing 1000 realisations x 251 years of one place", one_place, 0.05)
 
 
 def all_countries(repeat: int) -> xr.Dataset:
-    """New paths each time, so that reading them is counted."""
+    """New paths and an empty cache each time, so that reading the paths and the patterns is counted."""
+    SHARED.clear()
     rises = np.outer(np.linspace(0, 1, 86), np.random.default_rng(repeat).normal(1.5, 0.4, 1000))
     paths = pd.DataFrame(1.1 + rises, pd.Index(range(2015, 2101), name="year")).add_prefix("run ")
     return projection(Settings(place="all-countries"), Files(paths=paths))
 
 
-def rows() -> Iterator[Row]:
-    field = open_ensemble(SIMULATED, NO_FILES).load("pseudo-A", "ssp585").values
-    years, sample = np.arange(len(field)), field[:, :PEER_CELLS].T.astype(float)
+def all_pairs_by_mesmer() -> Timing:
+    """Scaled up to the whole ensemble, once its map of one pair's error has proved to be ours."""
+    ensemble, model, cells = open_ensemble(SIMULATED, NO_FILES), "pseudo-A", slice(None, None, PEER_STEP)
+    runs = [ensemble.load(model, scenario) for scenario in SCENARIOS]
+    given = {
+        "local": (("scenario", "year", "cell"), [one.values[:, cells].astype(float) for one in runs]),
+        "warming": (("scenario", "year"), [one.global_mean for one in runs]),
+        "area": ("cell", ensemble.grids[model].area[cells]),
+    }
+    theirs, ours = mesmer("all_pairs", xr.Dataset(given, {"year": runs[0].years})), run(SIMULATED.replace(model=model))
+    np.testing.assert_allclose(ours.total_map[cells], theirs.late.isel(predictor=0, scenario=-1), atol=1e-4)
+    return Timing(*theirs.seconds.values).scaled(PEER_STEP * len(ensemble.models))
 
-    def smooth_with_peer(_: int) -> list[np.ndarray]:
-        return [lowess(cell, years, 50 / len(years), 0, is_sorted=True, return_sorted=False) for cell in sample]
 
-    np.testing.assert_allclose(smooth_with_peer(0), sample @ lowess_matrix(len(years), 50).T, atol=1e-9)
-    one_run = timed(smooth_with_peer).scaled(field.shape[1] / PEER_CELLS)
-
+def pair_rows() -> Iterator[Row]:
     # A new window at each repeat misses every cache but that of the annual fields.
     every_pair = timed(lambda repeat: matrix(SIMULATED.replace(window=46 + repeat)))
-    yield Row("Pattern scaling: 8 models x 5 scenarios, all 25 pairs", every_pair, 1, PEER, one_run.scaled(40))
-    one_pair = timed(lambda repeat: run(SIMULATED.replace(window=46 + repeat)), 7)
-    yield Row("Pattern scaling: one pair, 8 models", one_pair, 0.03, PEER, one_run.scaled(16))
-    one_model = timed(lambda repeat: run(SIMULATED.replace(window=56 + repeat, model="pseudo-A")), 7)
-    yield Row("Pattern scaling: one pair, one model", one_model, 0.03, PEER, one_run.scaled(2))
+    peer = f"{PEER}, scaled from every {PEER_STEP}th cell of one model"
+    yield Row("Pattern scaling: 8 models x 5 scenarios, all 25 pairs", every_pair, 0.2, peer, all_pairs_by_mesmer())
+    yield Row(
+        "Pattern scaling: one pair, 8 models", timed(lambda repeat: run(SIMULATED.replace(window=46 + repeat)), 7)
+    )
+
+
+def rows() -> Iterator[Row]:
+    yield from pair_rows()
     from_nothing = timed(lambda repeat: matrix(SIMULATED.replace(seed=1 + repeat)))
     yield Row("Pattern scaling: all 25 pairs, simulating the fields first", from_nothing)
     yield Row(
@@ -106,6 +115,5 @@ def rows() -> Iterator[Row]:
     )
     drawn = timed(lambda repeat: warming_path(SIMULATED.replace(path=((2020, 1), (2100, 2 + repeat)))))
     yield Row("Pattern scaling: a redrawn warming path", drawn)
-    projection(Settings(place="all-countries"))  # a run with files cannot warm the shared cache
-    yield Row("Projection: 1000 paths for all countries", timed(all_countries), 2)
+    yield Row("Projection: 1000 paths for all countries, from nothing", timed(all_countries), 2)
     yield from variability_rows()

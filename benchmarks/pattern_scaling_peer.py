@@ -1,11 +1,12 @@
 # /// script
 # dependencies = ["mesmer-emulator==0.10.0", "netcdf4", "numpy<2", "statsmodels<0.15"]
 # ///
-"""MESMER's side of the variability benchmarks, in an environment of its own. It times itself.
+"""MESMER's side of the pattern-scaling benchmarks, in an environment of its own. It times itself.
 
-Run as a script, it reads the anomalies of `benchmarks.pattern_scaling` from one file and writes its answers to another.
+As a script it takes the name of a function below, a file with its input, and a file for its answers.
 """
 
+import functools
 import sys
 import time
 
@@ -13,6 +14,28 @@ import mesmer
 import numpy as np
 import xarray as xr
 from mesmer.core.geospatial import geodist_exact
+
+
+def all_pairs(given: xr.Dataset) -> xr.Dataset:
+    """One model's errors for every pair. `given` holds `local` (scenario, year, cell), `warming` and `area`."""
+    smooth = functools.partial(mesmer.stats.lowess, dim="year", n_steps=50, use_coords=False)
+    smooth(given.warming)  # imports statsmodels
+    clocks = [(time.perf_counter(), time.process_time())]
+    anomalies = given[["local", "warming"]] - given[["local", "warming"]].isel(year=slice(50)).mean("year")
+    local, warming = smooth(anomalies.local), smooth(anomalies.warming)
+    emulations = []
+    for scenario in range(given.sizes["scenario"]):
+        regression = mesmer.stats.LinearRegression()
+        regression.fit({"warming": warming[scenario]}, local[scenario], "year")
+        emulations.append(regression.predict({"warming": warming}))
+    total = xr.concat(emulations, "predictor") - local
+    timeseries = total.isel(predictor=xr.Variable("scenario", range(len(emulations))))
+    errors = xr.Dataset({"pattern": total - timeseries, "timeseries": timeseries, "total": total})
+    sizes = abs(errors).mean("year").weighted(given.area).mean("cell")
+    clocks.append((time.perf_counter(), time.process_time()))
+    return sizes.assign(
+        late=total.isel(year=slice(-31, None)).mean("year"), seconds=("clock", np.diff(clocks, axis=0)[0])
+    )
 
 
 def fit_and_draw(given: xr.Dataset) -> xr.Dataset:
@@ -51,4 +74,5 @@ def fit_and_draw(given: xr.Dataset) -> xr.Dataset:
 
 
 if __name__ == "__main__":
-    fit_and_draw(xr.load_dataset(sys.argv[1])).to_netcdf(sys.argv[2])
+    job = {"all_pairs": all_pairs, "fit_and_draw": fit_and_draw}[sys.argv[1]]
+    job(xr.load_dataset(sys.argv[2])).to_netcdf(sys.argv[3])
