@@ -130,19 +130,22 @@ def series_roles(
 
 def _has_times(table: Table) -> bool:
     timed = not table.header[0] or any(meaning_of(heading) == Meaning.TIME for heading in table.header)
-    return len(table.header) > 1 and (timed or bool(_year_headings(table)))
+    return len(table.header) > 1 and (timed or _names_beside_years(table) is not None)
 
 
-def _year_headings(table: Table) -> list[int]:
-    """The positions of the years, if they run along the header beside a column of names."""
-    years = [at for at, heading in enumerate(table.header) if re.fullmatch(r"\d{4}", heading)]
-    rising = len(years) > 2 and (np.diff([int(table.header[at]) for at in years]) > 0).all()
-    return years if rising and years[0] > 0 and not (table.kinds[:, 0] >= DATE).any() else []
+def _names_beside_years(table: Table) -> str | None:
+    """The column of names, if years run along the header in either order."""
+    years = table.year_headings
+    steps = np.diff(list(years.values()))
+    names = next((at for at in range(len(table.header)) if at not in years), None)
+    if names is None or len(years) < 3 or not ((steps > 0).all() or (steps < 0).all()):
+        return None
+    return None if (table.kinds[:, names] >= DATE).any() else table.columns[names]
 
 
 def _with_years_down(table: Table) -> Table:
-    years = _year_headings(table)
-    return table.transposed("year", table.text(table.columns[0]), years) if years else table
+    names = _names_beside_years(table)
+    return table if names is None else table.with_years_down(table.text(names))
 
 
 def read_series(

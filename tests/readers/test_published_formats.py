@@ -146,6 +146,28 @@ def test_a_tucson_chronology_is_padded_to_its_decades_and_may_come_in_several_ki
         proxies(text(head + standard.replace("1300", "13x0"), "abc.crn"))
 
 
+FIRST_DECADES = {
+    "padded": decade(1897, [9990] * 7 + [900, 1000, 1100]),
+    "padded, under its decade": decade(1890, [9990] * 7 + [900, 1000, 1100]),
+    "padded with blanks": decade(1897, [9990] * 7 + [900, 1000, 1100]).replace("9990  0", " " * 7),
+    "padded at the end": decade(1897, [900, 1000, 1100] + [9990] * 7),
+    "short": decade(1897, [900, 1000, 1100]),
+}
+
+
+@pytest.mark.parametrize("first", FIRST_DECADES.values(), ids=FIRST_DECADES)
+def test_a_chronologys_first_decade_may_be_padded_in_any_way(first):
+    head = "ABC012 1 A forest\nABC012 2 Nowhere\nABC012 3 Somebody\n"
+    lines = f"{head}{first}{decade(1900, [50, 1300] + [9990] * 8, '4711')}ABC012   5  .400  .100  .0901.000\n"
+    frame = proxies(text(lines.replace("\n", "\n\n"), "abc.crn")).frame
+    assert frame.to_dict() == {"ABC012": {1897: 0.9, 1898: 1, 1899: 1.1, 1900: 0.05, 1901: 1.3}}
+
+
+def test_ten_values_under_a_year_inside_the_decade_are_refused():
+    with pytest.raises(InputError, match="line 1: its values run past the decade of 1897"):
+        proxies(text(decade(1897, range(900, 1000, 10)), "abc.crn"))
+
+
 IAMC = """Model,Scenario,Region,Variable,Unit,2020,2030,2040
 A,low,World,Emissions|CO2,Gt,40,20,0
 A,low,World,Surface Temperature (GSAT)|X|5.0th Percentile,K,1.0,1.1,1.2
@@ -158,6 +180,23 @@ def test_an_iamc_table_gives_the_median_warming_or_the_variable_that_is_chosen()
     assert read_yearly(text(IAMC)).frame.loc[2040].to_dict() == {"low": 1.5, "high": 2.1}
     emissions = read_yearly(text(IAMC.replace(",", ";")), answers=Answers(sheets=("emissions|co2",)))
     assert emissions.frame.to_dict() == {"low": {2020: 40, 2030: 20, 2040: 0}}
+
+
+@pytest.mark.parametrize(("year", "order"), [("2040", -1), ("X2040", -1), ("2040.0", -1), ("X2040", 1), ('"2,040"', 1)])
+def test_an_iamc_tables_years_may_be_spelled_and_placed_in_any_way(year, order):
+    content = "\n".join(",".join(line.split(",")[::order]) for line in IAMC.splitlines()).replace("2040", year)
+    assert read_yearly(text(content)).frame["high"].to_dict() == {2020: 1.2, 2030: 1.6, 2040: 2.1}
+
+
+def test_an_iamc_table_says_which_columns_are_no_years():
+    assert read_yearly(text(IAMC.replace("2030", "203o"))).left_out[-1] == "'203o': not headed by a year"
+    with pytest.raises(InputError, match="no column headed by a year"):
+        read_yearly(text("model,scenario,region,variable,unit,year,value\nA,low,World,T,K,2020,1.2\n"))
+
+
+@pytest.mark.parametrize("content", ["name,2003,2002,2001\na,4,2,1\nb,9,3,4", "2001,2002,2003,name\n1,2,4,a\n4,3,9,b"])
+def test_years_run_along_the_header_in_either_order_and_on_either_side_of_the_names(content):
+    assert read_yearly(text(content)).frame.loc[2003].to_dict() == {"a": 4, "b": 9}
 
 
 def test_a_real_iamc_table(samples):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import BoolArray, IntArray
+from core.arrays import BoolArray, FloatArray, IntArray
 from core.data.tables.delimited import BLANKS, split_line
 from core.data.tables.raw import RawTable
 from core.data.tables.spelling import DATE, EMPTY, PLAIN, TEXT, read_cell, tidy
@@ -23,7 +23,8 @@ _UNIT = re.compile(
 _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average|std\.? ?dev\.?):?", re.IGNORECASE)
 _NOTE = re.compile(r"(sources?|notes?)\b|\*|.*: |(\S+ ){5}", re.IGNORECASE)
 _CORNER = re.compile(
-    r"(tax(on|a)|species|names?|samples?|sites?|depth|age|id|code|variable|series|years?|time|date)(\W.*|_.*)?", re.I
+    r"(tax(on|a)|species|names?|samples?|sites?|depth|age|id|code|variable|series|model|years?|time|date)(\W.*|_.*)?",
+    re.IGNORECASE,
 )
 _SPOILT_NUMBER = re.compile(r"#.*|-?inf|(\w+ )?\W{0,2}\d[\d.,]*\W*", re.IGNORECASE)
 _PERIOD = re.compile(r"\d{4} ?(-|–|to) ?\d{4}")
@@ -176,13 +177,18 @@ def _is_numeric_header(rows: _Rows, row: int) -> bool:
         return bool((raw.kinds[row + 1 :, column] != EMPTY).all()) and row + 1 < len(rows.fits)
     if rows.words[row] > 0:
         return True
-    if rows.numeric[column]:
-        return False
     numbers = raw.values[row][raw.kinds[row] >= PLAIN]
-    years = ((numbers >= 1000) & (numbers < 3000) & (numbers % 1 == 0)).all()
+    years = _are_years(numbers).all()
     ordered = len(numbers) > (1 if years else 3) and abs(np.sign(np.diff(numbers)).sum()) == len(numbers) - 1
+    if rows.numeric[column]:  # the names follow the years, and the rows below hold other numbers
+        below = _are_years(raw.values[row + 1 : row + 4][:, rows.numeric])
+        return bool(years and ordered and (raw.kinds[row] == TEXT).any() and below.size and below.mean() < 0.1)
     serial = len(numbers) > 7 and len(set(numbers)) == len(numbers) and (numbers % 1 == 0).all()
     return bool(ordered or serial or rows.has_corner(row))
+
+
+def _are_years(numbers: FloatArray) -> BoolArray:
+    return (numbers >= 1000) & (numbers < 3000) & (numbers % 1 == 0)
 
 
 def _header_in_comments(rows: _Rows, body: IntArray) -> list[str]:

@@ -33,6 +33,7 @@ _OTHER_FORMATS = {
     rb"CDF[\x01\x02\x05]|\x89HDF": "a NetCDF file",
     rb"\x80[\x02-\x05]": "a Python pickle, which is never opened",
     rb"%PDF-": "a PDF document",
+    rb"A\s+[23]\s+\d{6}\s+(131840|197888)\s": "an R object that was saved with ascii = TRUE",
     rb"MATLAB \d": "a MATLAB file",
     rb"(?is)(?!.*<TiliaFile)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml)": "a web page or XML",
     rb'\s*(\{\s*"|\[\s*[\[{])': "JSON",

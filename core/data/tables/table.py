@@ -92,6 +92,18 @@ class Table:
         pairs = (line.strip('#%",; \t').partition(":") for line in self.preamble)
         return {key.strip(): value.strip() for key, colon, value in pairs if colon}
 
+    @property
+    def year_headings(self) -> dict[int, int]:
+        """By position, the years that head columns: 2020, R's X2020, or 2020.0 and 2,020 from a spreadsheet."""
+        found = (re.fullmatch(r"X?(\d)[, ]?(\d{3})(\.0+)?", heading) for heading in self.header)
+        return {at: int(year[1] + year[2]) for at, year in enumerate(found) if year}
+
+    def with_years_down(self, names: Sequence[str]) -> Table:
+        """A row for each of `year_headings`, and a column, under its name, for each row."""
+        years = self.year_headings
+        header = [str(years.get(at, heading)) for at, heading in enumerate(self.header)]
+        return replace(self, header=header).transposed("year", names, list(years))
+
     @cached_property
     def number_counts(self) -> IntArray:
         return (self.kinds >= PLAIN).sum(axis=0)
@@ -172,8 +184,8 @@ class Table:
         line, heading = self.lines[row], self.columns[column]
         if self.column_lines is not None:
             line, heading = self.column_lines[column], self.cells[row, 0]
-        where = f"{self.name}, line {line}, column {quoted(heading)}"
-        return InputError(f"{where}: {quoted(self.cells[row, column] or 'an empty cell')} {problem}")
+        where, cell = f"{self.name}, line {line}, column {quoted(heading)}", self.cells[row, column]
+        return InputError(f"{where}: {quoted(cell) if cell else 'an empty cell'} {problem}")
 
     def refuse(self, wrong: np.ndarray, columns: Positions, problem: str) -> None:
         """Raise for the first true cell of `wrong`, which has a column for each of `columns`."""
