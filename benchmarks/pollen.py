@@ -86,7 +86,7 @@ def rows() -> Iterator[Row]:
     yield Row(
         "fxTWA-PLS2, one fit of 5 components to 6458 sites",
         timed(lambda _: fit(training, recipe.tabled), 21),
-        0.05,
+        0.01,
         "dense NumPy",
         baseline(5, 1),
     )
@@ -94,14 +94,14 @@ def rows() -> Iterator[Row]:
     yield Row(
         "Its leave-out cross-validation, MTCO",
         timed(lambda _: resampling.predict_folds(training, recipe.tabled, scheme), 1),
-        20,
+        10,
         "dense NumPy, one fit × 6458",
         baseline(5, 1).scaled(len(training)),
     )
     yield Row(
         "1000 bootstrap draws for 7384 fossil samples",
         timed(lambda seed: resampling.bootstrap(training, recipe, fossil, 1000, seed), 1),
-        10,
+        4,
         "dense NumPy, one draw × 1000",
         baseline(recipe.components, len(fossil)).scaled(1000),
     )

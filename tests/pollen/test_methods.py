@@ -169,18 +169,20 @@ def test_the_cholesky_solver_matches_lapack(seed, size, band):
     random = np.random.default_rng(seed)
     lower = np.triu(np.tril(random.normal(size=(size, size))), -band) + 5 * np.eye(size)
     matrix, right = lower @ lower.T, random.normal(size=size)
-    expected = np.linalg.solve(matrix, right)
+    expected, other = np.linalg.solve(matrix, right), lower + lower.T
+    trace = np.trace(np.linalg.solve(matrix, other))
     assert fitting._cholesky(matrix, size, band)
     fitting._cholesky_solve(matrix, right, size, band)
     assert_allclose(right, expected, atol=1e-10)
+    assert fitting._trace_of_solution(matrix, other, band, np.zeros((size, size))) == pytest.approx(trace)
     assert not fitting._cholesky(np.ones((2, 2)), 2, 2)
 
 
-@given(st.integers(0, 10**6), st.integers(1, 200), st.floats(0, 1.5))
-def test_the_median_does_not_depend_on_its_guess(seed, count, guess):
-    values = np.random.default_rng(seed).normal(size=count).round(2)
+@given(st.integers(0, 10**6), st.integers(1, 200), st.floats(0, 1.5), st.integers(0, 3))
+def test_the_median_does_not_depend_on_its_guess(seed, count, guess, digits):
+    values = np.random.default_rng(seed).normal(size=count).round(digits)
     for start in (guess, np.median(np.abs(values))):
-        assert fitting._median_absolute(values, start, np.empty(count)) == np.median(np.abs(values))
+        assert fitting._median(np.abs(values), start, np.empty(count, np.uint32)) == np.median(np.abs(values))
 
 
 def test_composite_error_is_the_standard_error_of_the_mean():

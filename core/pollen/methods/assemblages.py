@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from core.arrays import BoolArray, FloatArray, IntArray
 from core.stats.sphere import nearest_cell
@@ -17,6 +17,11 @@ LABELS = ("sample", "site", "core")
 # Degrees, metres, calendar and radiocarbon years BP, the file's own unit of depth, the age's 90% margins in years,
 # and the sum of the abundances as they were given.
 MEASURES = ("lon", "lat", "elevation", "age", "radiocarbon_age", "depth", "age_margin_5", "age_margin_95", "total")
+
+
+def _for_kernels(table: csr_array | csc_array) -> tuple[IntArray, IntArray, FloatArray]:
+    """Unsigned positions spare the kernels a test for negative ones."""
+    return table.indptr.astype(np.uint32), table.indices.astype(np.uint32), table.data
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,21 +68,15 @@ class Assemblages:
 
     @cached_property
     def sparse(self) -> tuple[IntArray, IntArray, FloatArray]:
-        """The table as the kernels take it. Unsigned positions spare them a test for negative ones."""
-        return self.shares.indptr.astype(np.uint32), self.shares.indices.astype(np.uint32), self.shares.data
+        return _for_kernels(self.shares)
+
+    @cached_property
+    def sparse_by_taxon(self) -> tuple[IntArray, IntArray, FloatArray]:
+        return _for_kernels(self.shares.tocsc())
 
     @cached_property
     def occurrences(self) -> IntArray:
         return np.bincount(self.shares.indices, minlength=len(self.taxa))
-
-    def occurrences_in(self, rows: IntArray) -> IntArray:
-        """In how many of `rows` each taxon occurs. Only the rows left out or repeated are read."""
-        extra = np.bincount(rows, minlength=len(self)) - 1
-        changed = np.flatnonzero(extra)
-        part = self.shares[changed]
-        return self.occurrences + np.bincount(
-            part.indices, np.repeat(extra[changed], np.diff(part.indptr)), len(self.taxa)
-        )
 
     def observed(self, variable: str) -> FloatArray:
         return self._climate[variable]

@@ -30,15 +30,20 @@ class Ordination:
 
 
 def _tests(
-    explained: FloatArray, rotation: FloatArray, remainders: list[tuple[float, FloatArray]], free: int, total: float
+    explained: FloatArray, overlap: FloatArray, rotation: FloatArray, along_axes: FloatArray, free: int, total: float
 ) -> FloatArray:
-    """F statistics, from the inertia that an orthonormal basis of the variables explains."""
-    terms = (explained**2).sum(axis=1)
-    statistics = list(np.r_[terms.mean(), terms] * free / (total - terms.sum()))
-    for axis, (inertia, removed) in enumerate(remainders):  # an axis is tested on what the earlier ones leave
-        part = rotation.T @ explained - removed
-        statistics.append(np.linalg.eigvalsh(part[axis:] @ part[axis:].T)[-1] * free / (inertia - (part**2).sum()))
-    return np.array(statistics)
+    """F statistics for each ordering of the samples (the first dimension).
+
+    `explained` is the inertia that an orthonormal basis of the variables explains, as variables by taxa. `overlap`
+    is that of the reordered axes with the true ones.
+    """
+    terms, rotated = (explained**2).sum(axis=2), rotation.T @ explained
+    statistics = [np.column_stack([terms.mean(axis=1), terms]) * free / (total - terms.sum(axis=1, keepdims=True))]
+    for axis in range(len(rotation)):  # an axis is tested on what the earlier ones leave
+        part = rotated - overlap[:, :, :axis] @ along_axes[:axis]
+        largest = np.linalg.eigvalsh(part[:, axis:] @ part[:, axis:].transpose(0, 2, 1))[:, -1]
+        statistics.append(largest * free / (total - (along_axes[:axis] ** 2).sum() - (part**2).sum(axis=(1, 2))))
+    return np.column_stack(statistics)
 
 
 def canonical_correspondence(shares: csr_array, climate: FloatArray, permutations: int, seed: int) -> Ordination:
@@ -51,7 +56,7 @@ def canonical_correspondence(shares: csr_array, climate: FloatArray, permutation
         )
     scale = 1 / np.sqrt(count * np.where(mean_share > 0, mean_share, np.inf))
     weighted = csr_array(shares * scale)  # against a centred vector, this acts as the chi-square residuals do
-    transposed, total = weighted.T.tocsr(), float((weighted.data**2).sum() - 1)
+    transposed, total = weighted.T, float((weighted.data**2).sum() - 1)
     basis = np.linalg.qr(centred)[0]
     explained = (transposed @ basis).T
     rotation, roots, taxon_axes = np.linalg.svd(explained, full_matrices=False)
@@ -59,17 +64,16 @@ def canonical_correspondence(shares: csr_array, climate: FloatArray, permutation
     rotation, taxon_axes = rotation * signs, taxon_axes * signs[:, None]
     axes, along_axes = basis @ rotation, rotation.T @ explained
 
-    def statistics(order: np.ndarray) -> FloatArray:
-        shuffled = basis[order]
-        overlap = (shuffled @ rotation).T @ axes
-        remainders = [(total - (roots[:a] ** 2).sum(), overlap[:, :a] @ along_axes[:a]) for a in range(variables)]
-        return _tests((transposed @ shuffled).T, rotation, remainders, count - variables - 1, total)
+    def statistics(orders: np.ndarray) -> FloatArray:
+        shuffled = basis.take(orders.T, axis=0).reshape(count, -1)  # every ordering's variables side by side
+        by_taxon, overlap = ((left @ shuffled).T.reshape(len(orders), variables, -1) for left in (transposed, axes.T))
+        return _tests(by_taxon, rotation.T @ overlap, rotation, along_axes, count - variables - 1, total)
 
-    f = statistics(np.arange(count))
+    f = statistics(np.arange(count)[None])[0]
 
     def as_large(batch: slice) -> FloatArray:
         random = stream(seed, "ordination", batch.start)
-        return np.sum([statistics(random.permutation(count)) >= f for _ in range(permutations)[batch]], axis=0)
+        return (statistics(np.array([random.permutation(count) for _ in range(permutations)[batch]])) >= f).sum(axis=0)
 
     exceeded = np.sum(list(parallel_map(as_large, batches_of(50, permutations), "Permuting samples")), axis=0)
     return Ordination(

@@ -1,10 +1,8 @@
 """Whether a reconstruction explains more of its core than those of random variables do (Telford and Birks 2011)."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from core.arrays import FloatArray, IntArray
@@ -62,8 +60,7 @@ def random_variable_test(
     def refitted(climate: FloatArray) -> FloatArray:
         if neighbours:
             return analogues.analogue_mean(climate, *neighbours, recipe.weighted)
-        model = transfer.fit(replace(training, climate=pd.DataFrame({recipe.variable: climate})), recipe)
-        return model.predict(fossil)[-1]
+        return transfer.fit(training, recipe, climate=climate).predict(fossil)[-1]
 
     def run(batch: slice) -> FloatArray:
         streams = (stream(seed, "random variables", draw) for draw in range(draws)[batch])

@@ -76,15 +76,20 @@ Model = RobustModel | classical.TaxonCoefficients | AnalogueModel
 
 
 def _fit_robust(
-    training: Assemblages, recipe: FitRecipe, rows: IntArray, usable: FloatArray, row_sums: FloatArray
+    training: Assemblages,
+    recipe: FitRecipe,
+    climate: FloatArray,
+    rows: IntArray,
+    usable: FloatArray,
+    row_sums: FloatArray,
 ) -> RobustModel:
     """`usable` is 1 or 0 for each taxon. In averaging, each sample's shares are divided by its `row_sums`."""
     count, taxa = recipe.components, len(training.taxa)
     model = RobustModel(*(np.full((count, width), np.nan) for width in (taxa, taxa, taxa, 3, count + 1)))
     if len(rows) > 2:
         options = recipe.method != "wapls", recipe.method == "fxtwapls2", _ESTIMATES[recipe.frequency], recipe.bin_width
-        climate = training.observed(recipe.variable)[rows]
-        fitting.fit_components(training.sparse, rows, climate, usable, row_sums[rows], options, tuple(model))
+        tables = training.sparse, training.sparse_by_taxon
+        fitting.fit_components(*tables, rows, climate[rows], usable, row_sums[rows], options, tuple(model))
     return model
 
 
@@ -98,32 +103,34 @@ def fit_classical(
 
 
 def fit(
-    training: Assemblages, recipe: FitRecipe, rows: IntArray | None = None
+    training: Assemblages, recipe: FitRecipe, rows: IntArray | None = None, climate: FloatArray | None = None
 ) -> RobustModel | classical.TaxonCoefficients:
     """Fit a regression method to the whole training set, or to `rows` of it (repeats allowed).
 
-    With `rows`, the authors' methods drop the taxa seen there only once.
+    With `rows`, the authors' methods drop the taxa seen there only once. `climate` replaces the observed one.
     """
+    climate = training.observed(recipe.variable) if climate is None else climate
     if recipe.method in CLASSICAL:
         times = np.ones(len(training)) if rows is None else np.bincount(rows, minlength=len(training)).astype(float)
-        return fit_classical(training, recipe, training.observed(recipe.variable)[:, None], times)
+        return fit_classical(training, recipe, climate[:, None], times)
     usable, row_sums = np.ones(len(training.taxa)), np.ones(len(training))
     if rows is None:
         rows = np.arange(len(training))
     else:
-        usable = (training.occurrences_in(rows) >= 2).astype(float)
+        usable = (fitting.occurrences_in(training.sparse, training.occurrences, rows) >= 2).astype(float)
         if not usable.all():
             row_sums = training.shares @ usable
             rows = rows[row_sums[rows] > 0]
-    return _fit_robust(training, recipe, rows, usable, row_sums)
+    return _fit_robust(training, recipe, climate, rows, usable, row_sums)
 
 
 def niches(training: Assemblages, recipe: FitRecipe) -> tuple[FloatArray, FloatArray]:
     """Each taxon's optimum and tolerance, with the method's weights for samples. NaN for an absent taxon."""
     first = recipe._replace(components=1, method="fxtwapls2" if recipe.method == "fxtwapls2" else "wapls")
     row_sums = 1 / training["total"] if recipe.method in CLASSICAL else np.ones(len(training))
-    model = _fit_robust(training, first, np.arange(len(training)), np.ones(len(training.taxa)), row_sums)
-    optima = model.optima[0] + training.observed(recipe.variable).mean()
+    climate = training.observed(recipe.variable)
+    model = _fit_robust(training, first, climate, np.arange(len(training)), np.ones(len(training.taxa)), row_sums)
+    optima = model.optima[0] + climate.mean()
     return np.where(training.occurrences > 0, optima, np.nan), model.tolerances[0]
 
 
