@@ -54,6 +54,7 @@ class Options:
     bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # narrower than the declared ones
     automatic: Mapping[str, Any] = field(default_factory=dict)  # what None stands for
     unused: Mapping[str, Collection[str]] = field(default_factory=dict)  # analysis -> settings that do nothing in it
+    incomplete: bool = False  # an analysis will download or compute what these lack, so ask again after it
 
 
 @dataclass(frozen=True)

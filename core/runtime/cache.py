@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 import sys
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
@@ -75,7 +76,7 @@ class Store:
         with self._lock:
             return key in self._entries or key in self._computing
 
-    def get_or_compute(self, key: Hashable, compute: Callable[[], _Entry]) -> _Entry:
+    def get_or_compute(self, key: Hashable, compute: Callable[[], _Entry], largest: float = math.inf) -> _Entry:
         """Simultaneous requests for one key compute once. If the first is cancelled, the next takes over."""
         with self._lock:
             turn = self._computing.setdefault(key, threading.RLock())
@@ -85,7 +86,7 @@ class Store:
             entry = self.get(key)
             if entry is None:
                 entry = compute()
-                if is_complete(entry.sources):
+                if is_complete(entry.sources) and (largest == math.inf or _size(entry.value) <= largest):
                     with self._lock, suppress(ValueError):  # larger than the whole store
                         self._entries[key] = entry
             return entry
@@ -104,8 +105,8 @@ class PrivateStore(Store):
         with self._all_lock:
             self._all.add(self)
 
-    def get_or_compute(self, key: Hashable, compute: Callable[[], _Entry]) -> _Entry:
-        entry = super().get_or_compute(key, compute)
+    def get_or_compute(self, key: Hashable, compute: Callable[[], _Entry], largest: float = math.inf) -> _Entry:
+        entry = super().get_or_compute(key, compute, largest)
         with self._all_lock:
             stores = list(self._all)
             while sum(store._entries.currsize for store in stores) > ALL_PRIVATE_BYTES:
@@ -143,12 +144,14 @@ class Stage(Protocol[Arguments, Cached]):
         """Whether the result is in memory or on disk, so that nobody would wait for it."""
 
 
-def stage(*uses: str, disk: bool = False) -> Callable[[Callable[Arguments, Result]], Stage[Arguments, Result]]:
+def stage(
+    *uses: str, disk: bool = False, largest: float = math.inf
+) -> Callable[[Callable[Arguments, Result]], Stage[Arguments, Result]]:
     """Cache a pure function of hashable arguments. Callers must not change what it returns.
 
     `uses` names the settings that it reads, those of the stages that it calls included. Only these enter the key,
     and reading another raises. With none named, all enter. `disk` also saves the result, which is a Dataset.
-    Neither a failure nor a result that went without some download is kept.
+    Neither a failure nor a result that went without some download is kept, nor one of over `largest` bytes.
     """
 
     def narrow(argument: Any) -> Any:
@@ -182,7 +185,8 @@ def stage(*uses: str, disk: bool = False) -> Callable[[Callable[Arguments, Resul
 
             with storing_in(own):
                 private = _private.get()
-                entry = SHARED.get(key) or (SHARED if private is None else private).get_or_compute(key, compute)
+                store = SHARED if private is None else private
+                entry = SHARED.get(key) or store.get_or_compute(key, compute, largest)
             record(*entry.sources)
             return entry.value
 

@@ -74,7 +74,9 @@ def answer(request: Request, publish: Callable[[Answer], None], **so_far: Any) -
                 return replace(known, readings=study.readings(settings, files) if files else ())
             if job := current_job():
                 job.on_preview = lambda draft: publish(replace(known, run=Run(view, settings, files, draft, True)))
-            return replace(known, run=Run(view, settings, files, view.analysis(settings, files)))
+            run = Run(view, settings, files, view.analysis(settings, files))
+            options = study.options(settings, files) if known.options.incomplete else known.options
+            return replace(known, run=run, options=options)
     except ClimLensError as error:
         if isinstance(error, MissingData) and request.may_fall_back:
             with suppress(SettingError):

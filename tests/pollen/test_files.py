@@ -273,16 +273,16 @@ def test_a_very_large_training_set_is_not_refitted_for_every_site(monkeypatch, t
     assert by_path.fits == len(MODERN)
 
 
-def test_tables_that_would_fill_a_visitors_cache_are_still_read_once(monkeypatch, tmp_path):
+def test_tables_are_read_once_whatever_is_changed(monkeypatch, tmp_path):
     """A tenth of the largest usual training set and cores, in a tenth of the cache."""
     monkeypatch.setattr("core.files.PRIVATE_BYTES", PRIVATE_BYTES // 10)
     read = []
     monkeypatch.setattr(
         "core.pollen.data.roles.read_table", lambda file, *choice: read.append(file.name) or read_table(file, *choice)
     )
-    own = Files(**made_up.assemblages(tmp_path))
-    for age in (3.5, 4.5):
-        pollen.composite(pollen.Settings(age=age, components=2, synonyms=False), own)
+    own, chosen = Files(**made_up.assemblages(tmp_path)), pollen.Settings(components=2, synonyms=False)
+    assert pollen.taxa(chosen, own).training_taxa == 100
+    assert pollen.taxa(chosen.replace(not_taxa=["taxon50"]), own).training_taxa == 99
     assert sorted(read) == ["climate.csv", "cores.csv", "taxa.csv"]
 
 

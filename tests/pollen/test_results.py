@@ -48,7 +48,7 @@ def test_counts_and_rows_say_what_was_used():
     assert "18 of 25 samples. Left out: 1 with no age; 1 older than 12,000 years; 5 at sites with no" in result.notes
     low = pollen.run(SETTINGS.replace(elevations="low", age=2.5), files(cores))
     assert (low.samples_used, low.site_group) == (15, "Sites up to 1000 m")
-    assert low.slope.long_name.endswith("at 2.5 ka, up to 1000 m")
+    assert low.slope.long_name.endswith("your 5 sites up to 1000 m, at 2.5 ka")
 
 
 def test_a_partly_dated_core_is_drawn_by_depth():
@@ -146,3 +146,19 @@ def test_a_taxon_that_no_training_sample_holds_counts_as_lost():
         SETTINGS.replace(train_min=-5), files(CORE.assign(Zea=100), TAXA.assign(Zea=1.0 * (SITES.MTCO < -5)))
     )
     assert not result.large_loss.any() and limited.large_loss.all()
+
+
+def test_numbers_name_their_years_and_place():
+    def scope(number):
+        assert number.years in number.long_name and number.place in number.long_name
+        return number.place, number.years
+
+    cores = CORE.assign(site=np.repeat(["Lake", "Bog"], [20, 5]), age=500 * np.arange(25), lon=0, lat=45)
+    assert scope(pollen.run(SETTINGS, files(cores)).mean_estimate) == ("your 2 sites", "12 to 0 ka")
+    core = pollen.one_core(SETTINGS.replace(site="Bog", near=1000), files(cores))
+    assert scope(core.typical_error) == ("Bog", "12 to 10 ka")
+    assert scope(core.rmsep) == ("whole training set", "modern")
+    assert scope(core.local_rmsep) == ("within 1000 km of Bog", "modern")
+    assert scope(pollen.composite(SETTINGS, files(cores)).oldest_anomaly) == ("your 2 sites", "at 9.5 ka")
+    assert scope(pollen.run(SETTINGS, files()).mean_estimate) == ("fossil", "undated")
+    assert scope(pollen.validation(SETTINGS.replace(train_min=-5), files()).rmsep)[0] == "limited training set"

@@ -14,6 +14,7 @@ from core.data.export import as_csv, as_netcdf
 from core.errors import ClimLensError
 from core.files import File, Files
 from core.pollen.data import examples
+from core.results import descriptions
 from dashboard.tabs.pollen import TAB
 
 QUICK = {"draws": 50, "permutations": 99}
@@ -27,6 +28,10 @@ def drawn(view, chosen, files=pollen.Files()):  # noqa: B008
     sheet = view.draw(result, chosen)
     assert "nan" not in sheet.finding.split()
     assert all(result[name].ndim == 0 for name in sheet.numbers)
+    for name, about in descriptions(result).items():
+        if result[name].dtype.kind != "U":
+            assert about["years"] and about["place"]
+            assert np.isfinite(result[name]) or "withheld" in result[name].attrs, name
     assert all(name in result.variables for figure in sheet.figures for name in figure.variables)
     return result, sheet
 
@@ -152,3 +157,13 @@ def test_controls_appear_where_a_method_or_a_limit_makes_them_matter():
 
     assert not shown("analogues") and shown("analogues", method="mat") and not shown("components", method="mat")
     assert not shown("scheme") and shown("scheme", train_within=200)
+
+
+def test_common_names_are_shown_and_the_data_keep_the_latin_ones():
+    chosen = pollen.Settings(data="simulated", scheme="k-fold", diagram_taxa=["Pinus (diploxylon)"], **QUICK)
+    for name in ("core", "taxa"):
+        result, sheet = drawn(VIEWS[name], chosen)
+        axes = [axis for figure in sheet.figures if not figure.is_table for axis in (figure.x, figure.y)]
+        assert any("Pinus (diploxylon; hard pines)" in axis.ticks.values() for axis in axes if axis.ticks)
+        assert "Pinus (diploxylon)" in result.taxon and b"hard pines" not in as_csv(result, False)
+    assert "hard pines" in pollen.STUDY.options(chosen, Files()).choices["diagram_taxa"]["Pinus (diploxylon)"]

@@ -26,6 +26,13 @@ class Knobs(Settings):
     lower: int = setting(1, "Lower", "Read below the stage.", bounds=(0, 9))
 
 
+def test_a_result_over_the_size_given_is_returned_but_not_kept():
+    zeros = stage(largest=800)(lambda count: np.zeros(count))
+    assert not zeros.is_ready(100)
+    assert (len(zeros(100)), len(zeros(101))) == (100, 101)
+    assert zeros.is_ready(100) and not zeros.is_ready(101)
+
+
 def test_a_stage_recomputes_only_for_the_settings_it_names():
     calls = []
 

@@ -5,9 +5,11 @@ import xarray as xr
 
 from core.files import Files
 from core.pollen.analyses import stages
-from core.pollen.analyses.experiment import Experiment
+from core.pollen.analyses.drafts import AT_ONCE, CLOSER, ROUGH
+from core.pollen.analyses.experiment import Experiment, drafted
 from core.pollen.analyses.local_skill import local_skill
 from core.pollen.analyses.parts import finish, sample_coordinates, scheme_caveats
+from core.pollen.analyses.scope import fossil_scope, modern_scope
 from core.pollen.methods.resampling import SCHEMES
 from core.pollen.methods.transfer import METHODS
 from core.pollen.methods.validation import performance
@@ -37,10 +39,10 @@ _HEADLINES = {
 }
 
 
-@analysis
-def fit(settings: Settings, files: Files) -> xr.Dataset:
+@drafted(AT_ONCE)
+def fit(experiment: Experiment) -> xr.Dataset:
     """Fitted values and residuals of two methods on the training set (Figs. A1-A2)."""
-    experiment = Experiment(settings, files)
+    settings = experiment.settings
     training, observed, units = experiment.training, experiment.observed, experiment.quantity().units
     grid = np.linspace(observed.min(), observed.max(), 20)
     variables = {"observed": variable("sample", observed, "Observed", units)}
@@ -67,10 +69,10 @@ def fit(settings: Settings, files: Files) -> xr.Dataset:
     return finish(experiment, variables, coordinates, "observed fitted rival_fitted", fossil=False)
 
 
-@analysis
-def validation(settings: Settings, files: Files) -> xr.Dataset:
+@drafted(ROUGH, CLOSER)
+def validation(experiment: Experiment) -> xr.Dataset:
     """Cross-validation for each number of components, with the test that picks one (Tables 2 and A1)."""
-    experiment = Experiment(settings, files)
+    settings = experiment.settings
     training, observed, recipe = experiment.training, experiment.observed, experiment.recipe
     scores, (_, symbol, units) = experiment.cross_validation, experiment.quantity()
     variables = {
@@ -86,7 +88,9 @@ def validation(settings: Settings, files: Files) -> xr.Dataset:
         title, has_units = COLUMNS[name]
         variables[name] = number(scores[name], f"{title}, {symbol}", units if has_units else "1", help)
     most = max(settings.analogues, TABLED_ANALOGUES)
-    withheld = stages.withheld_analogues(training, recipe.variable, experiment.scheme, most, settings.weight_analogues)
+    withheld = stages.withheld_analogues(
+        training, recipe.variable, experiment.scheme, most, settings.weight_analogues, experiment.tested
+    )
     by_analogues = np.sqrt(mean_over((withheld.predicted.values - observed) ** 2))
     ends = np.array([observed.min(), observed.max()])
     variables |= {
@@ -122,7 +126,7 @@ def validation(settings: Settings, files: Files) -> xr.Dataset:
         "analogues": variable("analogues", np.arange(most) + 1, "Analogues averaged"),
         "ends": variable("ends", ends, "Observed", units),
     }
-    missed = int(scores.predicted.isnull().sum())
+    missed = int((scores.predicted.isnull() & (scores.withheld > 0)).sum())
     notes = [f"{missed} samples could not be predicted while withheld, and are not in the statistics."] * bool(missed)
     caveats = scheme_caveats(experiment)
     if experiment.has_fossil:
@@ -145,10 +149,17 @@ def _mapping(experiment: Experiment) -> tuple[dict[str, xr.Variable], dict[str, 
         "suggestion": text("fossil_taxon", suggested[order], "A training taxon that is spelt much like it"),
         "fossil_share": variable("fossil_taxon", share[order], "Mean share of the fossil samples", "percent"),
         "unmatched_taxa": count(
-            (targets == "").sum(), "Fossil taxa unmatched", "They play no part in the reconstruction."
+            (targets == "").sum(),
+            "Fossil taxa unmatched",
+            "They play no part in the reconstruction.",
+            **fossil_scope(experiment),
         ),
         "unmatched_share": number(
-            share[targets == ""].sum(), "Share unmatched", "percent", "Of the average fossil sample."
+            share[targets == ""].sum(),
+            "Share unmatched",
+            "percent",
+            "Of the average fossil sample.",
+            **fossil_scope(experiment),
         ),
     }
     return variables, {"fossil_taxon": text("fossil_taxon", np.array(original.taxa)[order], "Fossil taxon")}
@@ -187,4 +198,5 @@ def taxa(settings: Settings, files: Files) -> xr.Dataset:
         coordinates | names,
         "training_taxon reason fossil_share suggestion",
         components=False,
+        scope=modern_scope(experiment),
     )

@@ -21,9 +21,7 @@ def age_uncertainty(experiment: Experiment, estimates: FloatArray, errors: Float
     variables = {
         "age_young": variable("sample", young, "Age before 1950, 5th percentile", "year"),
         "age_old": variable("sample", old, "Age before 1950, 95th percentile", "year"),
-        "typical_age_range": number(
-            middle(old - young), f"Years in an age's range, {experiment.core}", "1", "The median 5-95% range."
-        ),
+        "typical_age_range": number(middle(old - young), "Years in an age's range", "1", "The median 5-95% range."),
     }
     if np.isfinite(model.best + estimates).sum() < 2:
         return variables, {}

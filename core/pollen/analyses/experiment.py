@@ -1,7 +1,10 @@
 """From settings and files to the training set, the recipe, the fossil samples and their reconstruction."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 import xarray as xr
@@ -10,9 +13,10 @@ from core.arrays import BoolArray, FloatArray
 from core.data.catalogue import catalogue
 from core.data.limits import is_upload
 from core.data.wording import listed, name_key
-from core.errors import SettingError
+from core.errors import ClimLensError, SettingError
 from core.files import Files
 from core.pollen.analyses import stages
+from core.pollen.analyses.drafts import Draft
 from core.pollen.analyses.fossils import fossil_samples, matched_samples, name_matches, own_cores
 from core.pollen.analyses.subsets import is_limited, limited
 from core.pollen.data import simulated, sources, uploads
@@ -26,7 +30,12 @@ from core.pollen.methods.millennia import Sites
 from core.pollen.methods.resampling import MOST_SITE_FITS, Scheme, choose_scheme
 from core.pollen.methods.transfer import FEWEST_SITES, FitRecipe, automatic_bin_width, choose_recipe
 from core.pollen.settings import PER_VARIABLE, Settings
-from core.runtime.cache import stage
+from core.results import analysis
+from core.runtime.cache import Stage, stage
+from core.runtime.jobs import is_previewed, preview
+from core.study import Analysis
+
+Result = TypeVar("Result")
 
 PAPER_BIN_WIDTHS = {"alpha": 0.002, "MTCO": 0.02, "MTWA": 0.02}
 PAPER_COMPONENTS = {"fxtwapls2": {"alpha": 3, "MTCO": 4, "MTWA": 4}, "fxtwapls1": {"alpha": 3, "MTCO": 4, "MTWA": 2}}
@@ -84,9 +93,10 @@ class Experiment:
 
     settings: Settings
     files: Files
+    draft: Draft | None = None
 
     def varied(self, **changes: object) -> "Experiment":
-        return Experiment(self.settings.replace(**changes), self.files)
+        return replace(self, settings=self.settings.replace(**changes))
 
     def with_variable(self, name: str) -> "Experiment":
         """What was chosen for this variable, such as its bin width, is automatic for another."""
@@ -153,9 +163,37 @@ class Experiment:
         automatic = settings.applies("components") and settings.components is None
         return automatic and settings.validate_components and not self.papers_training
 
-    def _validated(self, recipe: FitRecipe) -> xr.Dataset:
+    @property
+    def is_provisional(self) -> bool:
+        return bool(self.draft and self.draft.short_cuts)
+
+    def _has_folds(self, recipe: FitRecipe) -> bool:
+        return stages.folds.is_ready(self.training, recipe.tabled, self.scheme, None)
+
+    @property
+    def components_validated(self) -> bool:
+        """Whether the cross-validation that chooses their number has been made."""
+        return self._has_folds(self.base_recipe)
+
+    def _folds_afforded(self, recipe: FitRecipe) -> int | None:
+        """How many training samples a draft can test, or None for all."""
+        if not self.draft or self._has_folds(recipe):
+            return None
+        wanted = self.scheme.folds or len(self.training)
+        fits = self.draft.fits(self.training, wanted)
+        return None if fits == wanted or (fits and self.scheme.folds) else fits  # any sample needs every random fold
+
+    def _validated(self, recipe: FitRecipe, count: int | None = None) -> xr.Dataset:
         settings = self.settings
-        return stages.cross_validation(self.training, recipe, self.scheme, settings.permutations, settings.seed)
+        return stages.cross_validation(self.training, recipe, self.scheme, count, settings.permutations, settings.seed)
+
+    def resampled(self, step: Stage[..., Result], *arguments: Any, count: int, of: str) -> Result:
+        """`step` with `count` draws as its last argument; in a draft, perhaps with only the first few."""
+        if self.draft and not step.is_ready(*arguments, count):
+            if (fewer := self.draft.draws(self.training, count)) < count:
+                self.draft.short_cuts.append(f"{fewer} of the {count} {of} are done")
+            count = fewer
+        return step(*arguments, count)
 
     @cached_property
     def base_recipe(self) -> FitRecipe:
@@ -176,6 +214,12 @@ class Experiment:
     @property
     def automatic_components(self) -> int:
         if self.validates_components:
+            # A sample of the folds is too small for the test, and would nearly always choose one.
+            if self.draft and self._folds_afforded(self.base_recipe) is not None:
+                self.draft.short_cuts.append(
+                    f"{UNVALIDATED_COMPONENTS} components are used until cross-validation has chosen their number"
+                )
+                return UNVALIDATED_COMPONENTS
             return max(int(self._validated(self.base_recipe).justified_components), 1)
         if not self.papers_training:
             return UNVALIDATED_COMPONENTS
@@ -188,9 +232,18 @@ class Experiment:
             return self.base_recipe
         return self.base_recipe._replace(components=self.settings.components or self.automatic_components)
 
+    @cached_property
+    def tested(self) -> int | None:
+        """How many training samples the cross-validation tests: None for all, and in a draft perhaps few or none."""
+        count = self._folds_afforded(self.recipe)
+        if self.draft and count is not None:
+            done = f"the errors come from {count} of the {len(self.training)} training samples"
+            self.draft.short_cuts.append(done if count else "the errors are still being computed")
+        return count
+
     @property
     def cross_validation(self) -> xr.Dataset:
-        return self._validated(self.recipe)
+        return self._validated(self.recipe, self.tested)
 
     @cached_property
     def scheme(self) -> Scheme:
@@ -321,3 +374,27 @@ class Experiment:
                 share = np.nanmean(self.matched.lost)
                 notes.append(f"Unmatched fossil taxa are not used ({share:.1%} of the count): {listed(lost, 5)}.")
         return notes
+
+
+def drafted(*budgets: int) -> Callable[[Callable[[Experiment], xr.Dataset]], Analysis]:
+    """Make an analysis of a function of the experiment. Whoever watches it gets a draft for each budget first."""
+
+    def decorate(build: Callable[[Experiment], xr.Dataset]) -> Analysis:
+        @wraps(build, ("__module__", "__name__", "__qualname__", "__doc__"))
+        def run(settings: Settings, files: Files) -> xr.Dataset:
+            shown = ""
+            with suppress(ClimLensError):  # perhaps for a short cut's sake; if not, the whole run raises it again
+                for budget in budgets * is_previewed():
+                    experiment = Experiment(settings, files, Draft(budget))
+                    result = build(experiment)
+                    if not experiment.is_provisional:
+                        return result
+                    if result.attrs["caveats"] != shown:
+                        shown = result.attrs["caveats"]
+                        preview(result.copy)
+            return build(Experiment(settings, files))
+
+        del run.__wrapped__  # whose signature is not the analysis's
+        return analysis(run)
+
+    return decorate

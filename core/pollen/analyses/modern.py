@@ -7,8 +7,10 @@ import pandas as pd
 import xarray as xr
 
 from core.files import Files
-from core.pollen.analyses.experiment import Experiment
+from core.pollen.analyses.drafts import AT_ONCE
+from core.pollen.analyses.experiment import Experiment, drafted
 from core.pollen.analyses.parts import finish, sample_coordinates, site_coordinates
+from core.pollen.analyses.scope import fossil_scope, modern_scope
 from core.pollen.methods.assemblages import Assemblages
 from core.pollen.methods.cca import Ordination, canonical_correspondence
 from core.pollen.methods.transfer import sampling_frequency
@@ -89,14 +91,14 @@ def _ordination_table(found: list[Ordination]) -> dict[str, xr.Variable]:
 
 
 @stage()
-def _ordinated(samples: Assemblages, permutations: int, seed: int) -> Ordination:
+def _ordinated(samples: Assemblages, seed: int, permutations: int) -> Ordination:
     return canonical_correspondence(samples.shares, samples.climate.to_numpy(), permutations, seed)
 
 
-@analysis
-def ordination(settings: Settings, files: Files) -> xr.Dataset:
+@drafted(AT_ONCE)
+def ordination(experiment: Experiment) -> xr.Dataset:
     """CCA and variance inflation, modern and fossil (Table 3), and one variable against another (Fig. 6)."""
-    experiment = Experiment(settings, files)
+    settings = experiment.settings
     modern, names = experiment.training, _names(experiment)
     sets = {"modern": replace(modern, climate=modern.climate[names])}
     if experiment.has_fossil:
@@ -104,21 +106,29 @@ def ordination(settings: Settings, files: Files) -> xr.Dataset:
         kept = experiment.kept & estimates.notna().all(axis=1).to_numpy()
         if kept.sum() > len(names) + 2:
             sets["fossil"] = replace(experiment.fossil, climate=estimates).where(kept)
-    found = [_ordinated(samples, settings.permutations, settings.seed) for samples in sets.values()]
+    found = [
+        experiment.resampled(_ordinated, samples, settings.seed, count=settings.permutations, of="permutations")
+        for samples in sets.values()
+    ]
     variables, coordinates = _ordination_table(found), _quantities(experiment, names)
     symbols = coordinates["quantity"].values
     pair = [0, min(1, len(names) - 1)] if experiment.own_training else [names.index("alpha"), names.index("MTWA")]
     for (kind, samples), item in zip(sets.items(), found, strict=True):
-        climate = samples.climate.to_numpy()
+        climate, scope = samples.climate.to_numpy(), (modern_scope if kind == "modern" else fossil_scope)(experiment)
         variables[f"{kind}_climate"] = variable((f"{kind}_sample", "quantity"), climate, "Climate, each in its units")
         variables[f"{kind}_explained"] = number(
             100 * item.eigenvalues.sum() / item.total,
-            f"Explained, {kind}",
+            "Explained",
             "percent",
             "Of the variation among samples, by all the variables.",
+            **scope,
         )
         variables[f"{kind}_correlation"] = number(
-            float(correlation(*climate.T[pair])), f"r, {kind}", "1", "Between {} and {}.".format(*symbols[pair])
+            float(correlation(*climate.T[pair])),
+            "r of {} with {}".format(*symbols[pair]),
+            "1",
+            f"Among the {kind} samples.",
+            **scope,
         )
     variables["modern_share"] = variable(
         "taxon", 100 * modern.shares.sum(axis=0) / len(modern), "Mean share", "percent"
@@ -128,6 +138,7 @@ def ordination(settings: Settings, files: Files) -> xr.Dataset:
         "Largest VIF",
         "1",
         "Variance inflation; over about 6, a variable mostly repeats the others.",
+        **modern_scope(experiment),
     )
     axes = [f"Axis {index + 1}" for index in range(len(names))]
     coordinates |= {

@@ -11,11 +11,12 @@ from core.data.wording import counted
 from core.errors import InputError
 from core.pollen.analyses.experiment import Experiment
 from core.pollen.analyses.flags import flag_coordinate
+from core.pollen.analyses.scope import Scope, fossil_scope, modern_scope
 from core.pollen.methods.assemblages import Assemblages
 from core.pollen.methods.millennia import AGES
 from core.pollen.methods.resampling import MOST_SITE_FITS
 from core.pollen.methods.transfer import METHODS
-from core.results import attributes, text, variable
+from core.results import attributes, text, variable, with_scope
 
 MEASURES = {
     "lon": ("Longitude", "degrees_east"),
@@ -85,7 +86,7 @@ def scheme_caveats(experiment: Experiment) -> list[str]:
 
 def _component_remarks(experiment: Experiment) -> tuple[list[str], list[str]]:
     """Notes and caveats on a number of components that cross-validation chose."""
-    if not experiment.validates_components:
+    if not experiment.validates_components or experiment.is_provisional:
         return [], []
     if justified := int(experiment.cross_validation.justified_components):
         return [f"The fit has {counted(justified, 'component')}, the number that cross-validation supports."], []
@@ -101,10 +102,12 @@ def finish(
     notes: Sequence[str] = (),
     caveats: Sequence[str] = (),
     components: bool = True,
+    scope: Scope | None = None,
 ) -> xr.Dataset:
     """A result that says what was reconstructed and how. `estimate` is renamed after the reconstructed variable.
 
     `fossil` and `components` say whether the result depends on the fossil samples and on the number of components.
+    `scope` is for the numbers that have none of their own; by default, all the fossil or all the training samples.
     """
     as_typed = experiment.settings.variable if experiment.own_training else None
     name = re.sub(r"\W+", "_", as_typed or experiment.variable).strip("_") or "estimate"
@@ -126,8 +129,10 @@ def finish(
         if axis != "age" and "age" in coordinates:
             dated, along = np.isfinite(coordinates["age"].values), axis.replace("_", " ")
             notes = [*notes, f"Only {dated.sum()} of {dated.size} samples have an age, so all are drawn by {along}."]
+    if experiment.draft and experiment.is_provisional:
+        caveats = [experiment.draft.caveat, *caveats]
     table = " ".join(name if part == "estimate" else part for part in table.split())
     attrs |= attributes(table, [*experiment.notes(fossil), *notes], caveats)
-    return xr.Dataset(
-        {name if key == "estimate" else key: value for key, value in variables.items()}, coordinates, attrs
-    )
+    named = {name if key == "estimate" else key: value for key, value in variables.items()}
+    scope = scope or (fossil_scope if fossil else modern_scope)(experiment)
+    return with_scope(xr.Dataset(named, coordinates, attrs), **scope)

@@ -1,14 +1,16 @@
 """The peninsula through time: gradients, composites, and the sites one by one."""
 
+from functools import partial
+
 import numpy as np
 import xarray as xr
 
 from core.arrays import BoolArray, FloatArray
 from core.data.builtin import builtin_table
 from core.errors import InputError
-from core.files import Files
 from core.pollen.analyses import flags
-from core.pollen.analyses.experiment import Experiment
+from core.pollen.analyses.drafts import AT_ONCE
+from core.pollen.analyses.experiment import Experiment, drafted
 from core.pollen.analyses.parts import (
     MILLENNIA,
     finish,
@@ -16,6 +18,7 @@ from core.pollen.analyses.parts import (
     require_anomalies,
     site_coordinates,
 )
+from core.pollen.analyses.scope import millennia_scope, millennium_scope, modern_scope
 from core.pollen.data.uploads import read_overlay
 from core.pollen.methods.climate import SEASONS, insolation
 from core.pollen.methods.millennia import (
@@ -28,12 +31,13 @@ from core.pollen.methods.millennia import (
     millennium_of,
 )
 from core.pollen.settings import ELEVATIONS, Settings
-from core.results import analysis, count, flag, number, text, variable
+from core.results import count, flag, number, text, variable
 from core.stats.averages import mean_over, middle, weighted_mean
 from core.stats.skill import correlation
 
 Variables = dict[str, xr.Variable]
 CELLS = ("millennium", "site")
+TOO_FEW_SITES = "Too few sites have samples in both this millennium and the last thousand years."
 
 
 def slope_units(experiment: Experiment) -> str:
@@ -43,13 +47,6 @@ def slope_units(experiment: Experiment) -> str:
 
 def site_group(settings: Settings) -> str:
     return "All sites" if settings.elevations == "all" else f"Sites {ELEVATIONS[settings.elevations].lower()}"
-
-
-def covering(experiment: Experiment, age: float | None = None) -> str:
-    """For a headline's name: its millennium, by default the chosen one, and its sites unless those are all."""
-    settings = experiment.settings
-    sites = "" if settings.elevations == "all" else f", {ELEVATIONS[settings.elevations].lower()}"
-    return f"at {age or settings.age:g} ka{sites}"
 
 
 def _used(experiment: Experiment, elevations: str) -> BoolArray:
@@ -76,23 +73,30 @@ def _sample_counts(experiment: Experiment, elevations: str) -> tuple[Variables, 
         remaining &= passed
     variables = {
         "binned_samples": count(
-            (experiment.kept & binned).sum(), "Samples in the millennia", "With a usable estimate, and an age in range."
+            (experiment.kept & binned).sum(),
+            "Samples in the millennia",
+            "With a usable estimate, and an age in range.",
+            **millennia_scope(experiment, "all"),
         ),
-        "samples_used": count(used.sum(), "Samples used", "Those that the anomalies rest on."),
+        "samples_used": count(
+            used.sum(), "Samples used", "Those that the anomalies rest on.", **millennia_scope(experiment, elevations)
+        ),
     }
     note = f"The anomalies use {used.sum()} of {len(ages)} samples. Left out: {'; '.join(left_out)}."
     return variables, [note] * bool(left_out)
 
 
-def significant_counts(p: FloatArray) -> Variables:
+def significant_counts(experiment: Experiment, p: FloatArray) -> Variables:
+    scope = millennia_scope(experiment)
     return {
         "significant_millennia": count(
-            (p < SIGNIFICANCE).sum(), "Millennia with p < 0.05", "Uncorrected, as in the paper."
+            (p < SIGNIFICANCE).sum(), "Millennia with p < 0.05", "Uncorrected, as in the paper.", **scope
         ),
         "corrected_millennia": count(
             (holm(p) < SIGNIFICANCE).sum(),
             "Still significant after correction",
             "Those that pass Holm's correction for testing them all.",
+            **scope,
         ),
     }
 
@@ -114,6 +118,7 @@ def _anomalies(experiment: Experiment) -> Variables:
             np.isfinite(experiment.anomalies[0]).sum(),
             "Sites with a baseline",
             "Only a site with samples from the last thousand years has anomalies.",
+            **millennium_scope(experiment, AGES[0], "all"),
         ),
     }
 
@@ -130,9 +135,11 @@ def _composite(experiment: Experiment) -> Variables:
         "composite_sites": variable("millennium", np.isfinite(experiment.anomalies[:, among]).sum(axis=1), "Sites"),
         "mean_anomaly": number(
             mean[int(settings.age)],
-            f"Mean change in {symbol} {covering(experiment)}",
+            f"Mean change in {symbol}",
             units,
             "Over the sites, this millennium minus the last thousand years.",
+            withheld=TOO_FEW_SITES,
+            **millennium_scope(experiment),
         ),
     }
     if experiment.truth is not None:
@@ -147,7 +154,8 @@ def _gradients(experiment: Experiment) -> tuple[Variables, Variables]:
     along = "degrees_east" if settings.against == "longitude" else "km"
     fits = Gradients.of(positions, experiment.anomalies)
     significant, line = fits["p"] < SIGNIFICANCE, fits.lines[now]
-    symbol, when = experiment.quantity().symbol, covering(experiment)
+    symbol, when = experiment.quantity().symbol, millennium_scope(experiment)
+    fitted = partial(number, withheld=TOO_FEW_SITES, **when)
     known = positions[np.isfinite(positions + experiment.anomalies[now])]
     grid = np.linspace(known.min(), known.max(), 25) if known.size else np.zeros(25)
     variables = {
@@ -159,20 +167,18 @@ def _gradients(experiment: Experiment) -> tuple[Variables, Variables]:
         "holm_p_values": variable("millennium", holm(fits["p"]), "p corrected for testing every millennium"),
         "zero_crossings": variable("millennium", fits.zero_crossing, "Where the fitted anomaly changes sign", along),
         "site_counts": variable("millennium", fits["points"], "Sites in the regression"),
-        "slope": number(
+        "slope": fitted(
             line.slope,
-            f"Change in {symbol} gradient {when}",
+            f"Change in {symbol} gradient",
             units,
             f"The slope of the anomalies on {settings.against}.",
         ),
-        "p": number(line.p, f"p {when}", "1", "The chance of so steep a slope if the gradient were today's."),
-        "zero_crossing": number(
-            fits.zero_crossing[now], f"Zero crossing {when}", along, "Where the fitted change is zero."
-        ),
+        "p": fitted(line.p, "p", "1", "The chance of so steep a slope if the gradient were today's."),
+        "zero_crossing": fitted(fits.zero_crossing[now], "Zero crossing", along, "Where the fitted change is zero."),
         "sites_now": count(
-            line.points, f"Sites {when}", "With samples in both this millennium and the last thousand years."
+            line.points, "Sites", "With samples in both this millennium and the last thousand years.", **when
         ),
-        **significant_counts(fits["p"]),
+        **significant_counts(experiment, fits["p"]),
         "significant_ages": text((), describe_ages(significant), "When the gradient differs from today's"),
     }
     for name, values in zip(("line", "line_low", "line_high"), line.band(grid), strict=True):
@@ -184,17 +190,17 @@ def _gradients(experiment: Experiment) -> tuple[Variables, Variables]:
     if experiment.truth is not None:
         truth = Gradients.of(positions, sites.anomalies(experiment.truth, experiment.kept))["slope"]
         variables["true_slopes"] = variable("millennium", truth, "Slope of the true anomalies", units)
-        variables["true_slope"] = number(
-            truth[now], f"True change in {symbol} gradient {when}", units, "From the simulated climate itself."
+        variables["true_slope"] = fitted(
+            truth[now], f"True change in {symbol} gradient", units, "From the simulated climate itself."
         )
     return variables, {"along": variable("along", grid, settings.against.capitalize(), along)}
 
 
-@analysis
-def run(settings: Settings, files: Files) -> xr.Dataset:
+@drafted(AT_ONCE)
+def run(experiment: Experiment) -> xr.Dataset:
     """Reconstruct every fossil sample, and test how the gradient differed from today's (Fig. 5, Table 4)."""
-    experiment = Experiment(settings, files)
-    title, _, units = experiment.quantity()
+    settings = experiment.settings
+    title, symbol, units = experiment.quantity()
     variables = {
         "estimate": variable("sample", experiment.estimates, title, units),
         **flags.flag_variables(experiment),
@@ -203,8 +209,10 @@ def run(settings: Settings, files: Files) -> xr.Dataset:
             experiment.kept.sum(), "Samples with an estimate", "Those with usable taxa and a possible α."
         ),
         "sites": count(len(experiment.sites.names), "Fossil sites", "A site may have several cores."),
-        "training_samples": count(len(experiment.training), "Training samples", "Modern samples of known climate."),
-        "mean_estimate": number(mean_over(experiment.estimates), "Mean estimate", units, "Over all fossil samples."),
+        "training_samples": count(
+            len(experiment.training), "Training samples", "Modern samples of known climate.", **modern_scope(experiment)
+        ),
+        "mean_estimate": number(mean_over(experiment.estimates), f"Mean {symbol}", units, "Over all fossil samples."),
     }
     coordinates, table = fossil_coordinates(experiment), f"estimate {flags.COLUMNS}"
     notes: list[str] = []
@@ -220,30 +228,34 @@ def run(settings: Settings, files: Files) -> xr.Dataset:
     return result.assign_attrs(site_group=site_group(settings))
 
 
-@analysis
-def transect(settings: Settings, files: Files) -> xr.Dataset:
+@drafted(AT_ONCE)
+def transect(experiment: Experiment) -> xr.Dataset:
     """Each site's anomalies by millennium, from west to east (Fig. 3)."""
-    experiment = Experiment(settings, files)
+    settings = experiment.settings
     require_anomalies(experiment)
     (_, symbol, units), lon = experiment.quantity(), experiment.sites.lon
     variables, notes = _sample_counts(experiment, "all")
     variables |= _anomalies(experiment)
+    when = millennium_scope(experiment, elevations="all")
     for side, among in (("west", lon <= middle(lon)), ("east", lon > middle(lon))):
         change = mean_over(experiment.anomalies[int(settings.age), among])
         variables[f"{side}_anomaly"] = number(
             change,
-            f"Change in {symbol} at {settings.age:g} ka, {side}",
+            f"Change in {symbol}",
             units,
             f"The mean anomaly this millennium, {side} of the median site.",
+            years=when["years"],
+            place=f"{side} half of {when['place']}",
+            withheld=TOO_FEW_SITES,
         )
     coordinates, caveats = MILLENNIA | site_coordinates(experiment), flags.flag_caveats(experiment)
     return finish(experiment, variables, coordinates, "anomaly flagged", notes=notes, caveats=caveats)
 
 
-@analysis
-def composite(settings: Settings, files: Files) -> xr.Dataset:
+@drafted(AT_ONCE)
+def composite(experiment: Experiment) -> xr.Dataset:
     """The mean anomaly over sites beside insolation (Fig. 4), with the user's own series if any (Figs. 7-8)."""
-    experiment = Experiment(settings, files)
+    settings = experiment.settings
     require_anomalies(experiment)
     counts, notes = _sample_counts(experiment, settings.elevations)
     variables, coordinates = _composite(experiment) | counts, dict(MILLENNIA)
@@ -251,26 +263,18 @@ def composite(settings: Settings, files: Files) -> xr.Dataset:
     if not np.isfinite(mean[1:]).any():
         raise InputError("No site at these elevations has anomalies. Set 'elevations' to all.")
     oldest = np.flatnonzero(np.isfinite(mean))[-1]
-    variables["oldest_age"] = number(AGES[oldest], "Oldest millennium", "kyr", "The first that any site reaches.")
-    variables["oldest_anomaly"] = number(
-        mean[oldest],
-        f"Change in {symbol} {covering(experiment, AGES[oldest])}",
-        units,
-        "The mean over sites, against the last thousand years.",
-    )
-    variables["oldest_sites"] = count(
-        variables["composite_sites"].values[oldest],
-        f"Sites {covering(experiment, AGES[oldest])}",
-        "Fewer cores reach further back.",
-    )
     largest = np.nanargmax(np.abs(mean))
-    variables["largest_age"] = number(AGES[largest], "Millennium of most change", "kyr", "By the mean over sites.")
-    variables["largest_anomaly"] = number(
-        mean[largest],
-        f"Largest change in {symbol}, {covering(experiment, AGES[largest])}",
-        units,
-        "The mean over sites, against the last thousand years.",
-    )
+    change = "The mean over sites, against the last thousand years."
+    at_oldest, at_largest = (millennium_scope(experiment, AGES[index]) for index in (oldest, largest))
+    variables |= {
+        "oldest_age": number(AGES[oldest], "Oldest millennium", "kyr", "The first that any site reaches."),
+        "oldest_anomaly": number(mean[oldest], f"Change in {symbol}", units, change, **at_oldest),
+        "oldest_sites": count(
+            variables["composite_sites"].values[oldest], "Sites", "Fewer cores reach further back.", **at_oldest
+        ),
+        "largest_age": number(AGES[largest], "Millennium of most change", "kyr", "By the mean over sites."),
+        "largest_anomaly": number(mean[largest], f"Largest change in {symbol}", units, change, **at_largest),
+    }
     latitude = float(mean_over(experiment.sites.lat))
     for season, months in zip(SEASONS, ("June-August", "December-February"), strict=True):
         sunshine = insolation(builtin_table("orbit"), season, latitude, 1000 * AGES)
@@ -281,12 +285,14 @@ def composite(settings: Settings, files: Files) -> xr.Dataset:
             f"r with {season} sun",
             "1",
             f"Correlation of the composite with {months} insolation. Any two steady trends correlate.",
+            withheld="It needs the sites' latitudes, and a composite that changes.",
         )
-    if "overlay" in files:
-        overlay = read_overlay(settings, files)[0]
+    if "overlay" in experiment.files:
+        overlay = read_overlay(settings, experiment.files)[0]
         variables["overlay"] = variable(("overlay_age", "series"), overlay.to_numpy(), "Your series", units)
         coordinates["overlay_age"] = variable("overlay_age", overlay.index / 1000, "Age before 1950", "kyr")
         coordinates["series"] = text("series", overlay.columns, "Series")
     table = "composite composite_error composite_sites winter_insolation summer_insolation"
-    result = finish(experiment, variables, coordinates, table, notes=notes, caveats=flags.flag_caveats(experiment))
+    caveats, scope = flags.flag_caveats(experiment), millennia_scope(experiment)
+    result = finish(experiment, variables, coordinates, table, notes=notes, caveats=caveats, scope=scope)
     return result.assign_attrs(site_group=site_group(settings))

@@ -4,11 +4,11 @@ import numpy as np
 import xarray as xr
 
 from core.arrays import FloatArray
-from core.files import Files
 from core.pollen.analyses import flags, stages
 from core.pollen.analyses.dating import age_uncertainty
 from core.pollen.analyses.diagram import diagram
-from core.pollen.analyses.experiment import Experiment
+from core.pollen.analyses.drafts import AT_ONCE, CLOSER, ROUGH
+from core.pollen.analyses.experiment import Experiment, drafted
 from core.pollen.analyses.local_skill import local_skill
 from core.pollen.analyses.parts import (
     MEASURES,
@@ -18,24 +18,27 @@ from core.pollen.analyses.parts import (
     scheme_caveats,
     site_coordinates,
 )
-from core.pollen.settings import Settings
-from core.results import analysis, count, number, text, variable
-from core.runtime.jobs import preview
+from core.pollen.analyses.scope import core_scope, modern_scope
+from core.results import count, number, text, variable
 from core.stats.averages import mean_over, middle
 from core.stats.skill import correlation
 
 
 def _error_parts(experiment: Experiment) -> tuple[FloatArray, float]:
-    settings, rmsep = experiment.settings, float(experiment.cross_validation.rmsep)
-    drawn = stages.bootstrap(experiment.training, experiment.recipe, experiment.fossil, settings.draws, settings.seed)
-    return drawn.spread.values, rmsep
+    """The bootstrap's spread for each fossil sample, and the RMSEP. The first draft has neither."""
+    settings = experiment.settings
+    if experiment.tested == 0:
+        return np.full(len(experiment.fossil), np.nan), np.nan
+    rmsep = float(experiment.cross_validation.rmsep)
+    given = experiment.training, experiment.recipe, experiment.fossil, settings.seed
+    return experiment.resampled(
+        stages.bootstrap, *given, count=settings.draws, of="bootstrap draws"
+    ).spread.values, rmsep
 
 
-def _estimates(
-    experiment: Experiment, spread: FloatArray, rmsep: float, rows: np.ndarray, place: str = ""
-) -> dict[str, xr.Variable]:
-    """`place` ends the names of the headline numbers."""
-    title, symbol, units = experiment.quantity()
+def _estimates(experiment: Experiment, rows: np.ndarray) -> dict[str, xr.Variable]:
+    (title, symbol, units), (spread, rmsep) = experiment.quantity(), _error_parts(experiment)
+    missing = "It is still being computed." if np.isnan(rmsep) else "No sample has a usable taxon."
     estimates, error = experiment.estimates[rows], np.hypot(spread[rows], rmsep)
     variables = {
         "estimate": variable("sample", estimates, title, units),
@@ -49,20 +52,32 @@ def _estimates(
             "sample", experiment.analogue_estimates[rows], "By the modern analogue technique", units
         ),
         **flags.flag_variables(experiment, rows),
-        "rmsep": number(rmsep, f"RMSEP, {symbol}", units, "The typical miss at a withheld modern site."),
+        "rmsep": number(
+            rmsep,
+            f"RMSEP, {symbol}",
+            units,
+            "The typical miss at a withheld modern site.",
+            withheld=missing,
+            **modern_scope(experiment),
+        ),
         "typical_error": number(
-            middle(error), f"Whole error of {symbol}{place}", units, "The median of one standard error, RMSEP included."
+            middle(error),
+            f"Whole error of {symbol}",
+            units,
+            "The median of one standard error, RMSEP included.",
+            withheld=missing,
         ),
         "typical_bootstrap_error": number(
             middle(spread[rows]),
-            f"Bootstrap part{place}",
+            "Bootstrap part",
             units,
             "The median error from the choice of training sites alone.",
+            withheld=missing,
         ),
-        "samples": count(len(rows), f"Samples{place}", "Fossil samples shown."),
+        "samples": count(len(rows), "Samples", "Fossil samples shown."),
         "flagged_samples": count(
             flags.unfamiliar(experiment)[rows].sum(),
-            f"Unfamiliar samples{place}",
+            "Unfamiliar samples",
             "They lack a close modern analogue, lose over a fifth of their count, or lie far from the training set.",
         ),
     }
@@ -74,20 +89,19 @@ def _estimates(
 _TABLE = f"estimate error bootstrap_error low high bootstrap_low bootstrap_high analogue_estimate {flags.COLUMNS}"
 
 
-@analysis
-def errors(settings: Settings, files: Files) -> xr.Dataset:
+@drafted(ROUGH)
+def errors(experiment: Experiment) -> xr.Dataset:
     """Every fossil sample with its whole prediction error, the bootstrap part of it, and the analogue estimate."""
-    experiment = Experiment(settings, files)
     rows = np.arange(len(experiment.fossil))
-    variables = _estimates(experiment, *_error_parts(experiment), rows)
+    variables = _estimates(experiment, rows)
     caveats = [*flags.flag_caveats(experiment), *scheme_caveats(experiment)]
     return finish(experiment, variables, fossil_coordinates(experiment), _TABLE, caveats=caveats)
 
 
-@analysis
-def one_core(settings: Settings, files: Files) -> xr.Dataset:
+@drafted(AT_ONCE, ROUGH, CLOSER)
+def one_core(experiment: Experiment) -> xr.Dataset:
     """One core's pollen diagram and zones, and its reconstruction with errors."""
-    experiment = Experiment(settings, files)
+    settings = experiment.settings
     original, core = experiment.original, experiment.core
     rows = np.flatnonzero(original["core"] == core)
     samples, coordinates = original.where(rows), fossil_coordinates(experiment, rows)
@@ -95,19 +109,16 @@ def one_core(settings: Settings, files: Files) -> xr.Dataset:
     drawn, names = diagram(experiment, samples, coordinates[axis])
     coordinates |= names | site_coordinates(experiment)
     caveats = [*flags.flag_caveats(experiment, rows), *scheme_caveats(experiment)]
-
-    def result(spread: FloatArray, rmsep: float, local: dict[str, xr.Variable]) -> xr.Dataset:
-        variables = _estimates(experiment, spread, rmsep, rows, f", {core}") | drawn | local
-        dated, times = age_uncertainty(experiment, variables["estimate"].values, variables["error"].values)
-        table = f"{_TABLE} zone{' age_young age_old' * bool(dated)}"
-        found = finish(experiment, variables | dated, coordinates | times, table, caveats=caveats)
-        return found.assign_attrs(
-            sample_axis=axis, core=experiment.cores[core], core_site=str(original["site"][rows[0]])
-        )
-
-    preview(lambda: result(np.full(len(original), np.nan), np.nan, {}))  # the errors can take many seconds
-    local = local_skill(experiment, samples, "this core")[0]
-    return result(*_error_parts(experiment), {name: value for name, value in local.items() if value.ndim == 0})
+    variables = _estimates(experiment, rows) | drawn
+    if experiment.tested is None:  # a draft tests too few of the samples near one core
+        local = local_skill(experiment, samples, core)[0]
+        variables |= {name: value for name, value in local.items() if value.ndim == 0}
+    dated, times = age_uncertainty(experiment, variables["estimate"].values, variables["error"].values)
+    table = f"{_TABLE} zone{' age_young age_old' * bool(dated)}"
+    result = finish(
+        experiment, variables | dated, coordinates | times, table, caveats=caveats, scope=core_scope(experiment)
+    )
+    return result.assign_attrs(sample_axis=axis, core=experiment.cores[core], core_site=str(original["site"][rows[0]]))
 
 
 def _named_analogues(experiment: Experiment) -> dict[str, xr.Variable]:
@@ -150,10 +161,9 @@ def _commonest_analogues(experiment: Experiment) -> tuple[dict[str, xr.Variable]
     return variables, coordinates
 
 
-@analysis
-def analogues(settings: Settings, files: Files) -> xr.Dataset:
+@drafted(AT_ONCE)
+def analogues(experiment: Experiment) -> xr.Dataset:
     """How familiar each fossil sample is, and what the modern analogue technique makes of it."""
-    experiment = Experiment(settings, files)
     title, _, units = experiment.quantity()
     fossil, ours, theirs = experiment.fossil, experiment.estimates, experiment.analogue_estimates
     raised, named = flags.raised(experiment), _named_analogues(experiment)
@@ -169,6 +179,7 @@ def analogues(settings: Settings, files: Files) -> xr.Dataset:
             "Limit of a close analogue",
             "1",
             "The 5th percentile of distances between modern samples.",
+            **modern_scope(experiment),
         ),
         "poor_share": number(
             100 * raised["poor_analogue"][fossil.counted].mean(),
@@ -184,6 +195,7 @@ def analogues(settings: Settings, files: Files) -> xr.Dataset:
             "r with analogues",
             "1",
             "Between the two methods, over the fossil samples.",
+            withheld="The estimates of one method do not vary.",
         ),
         "disagreement": number(
             np.sqrt(mean_over((ours - theirs) ** 2)),

@@ -1,6 +1,7 @@
 """Whether the change in gradient survives other choices that would have been as reasonable."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 import xarray as xr
@@ -8,14 +9,16 @@ import xarray as xr
 from core.arrays import FloatArray
 from core.errors import SettingError
 from core.files import Files
-from core.pollen.analyses.experiment import Experiment
+from core.pollen.analyses.drafts import AT_ONCE
+from core.pollen.analyses.experiment import Experiment, drafted
 from core.pollen.analyses.flags import flag_caveats
 from core.pollen.analyses.parts import MILLENNIA, finish, require_anomalies
-from core.pollen.analyses.regional import covering, significant_counts, site_group, slope_interval, slope_units
+from core.pollen.analyses.regional import TOO_FEW_SITES, significant_counts, site_group, slope_interval, slope_units
+from core.pollen.analyses.scope import millennia_scope, millennium_scope
 from core.pollen.methods.millennia import AGES, SIGNIFICANCE, Gradients, Sites, describe_ages, holm
 from core.pollen.methods.transfer import METHODS
 from core.pollen.settings import Settings
-from core.results import analysis, count, number, text, variable
+from core.results import count, number, text, variable
 from core.runtime.cache import stage
 from core.runtime.jobs import progress
 
@@ -53,10 +56,8 @@ def _least_favourable_omission(positions: FloatArray, anomalies: FloatArray) -> 
     return each[worst, :, np.arange(len(AGES))].T
 
 
-@stage()
-def _under_each_choice(settings: Settings, files: Files) -> tuple[dict[str, FloatArray], list[str]]:
-    experiment = Experiment(settings, files)
-    along, notes = (settings.against, settings.elevations), []
+def _try_each_choice(experiment: Experiment) -> tuple[dict[str, FloatArray], list[str]]:
+    along, notes = (experiment.settings.against, experiment.settings.elevations), []
     positions = experiment.sites.positions(*along)
     rows = {CURRENT: _columns(Gradients.of(positions, experiment.anomalies))}
     for name, other in _other_choices(experiment):
@@ -71,19 +72,35 @@ def _under_each_choice(settings: Settings, files: Files) -> tuple[dict[str, Floa
     rows[ONE_SITE_OUT] = _least_favourable_omission(positions, experiment.anomalies)
     rows[CORRECTED] = rows[CURRENT].copy()
     rows[CORRECTED][1], rows[CORRECTED][2] = np.nan, holm(rows[CURRENT][2])
-
     return rows, notes
 
 
-@analysis
-def robustness(settings: Settings, files: Files) -> xr.Dataset:
+@stage()
+def _under_each_choice(settings: Settings, files: Files) -> tuple[dict[str, FloatArray], list[str]]:
+    return _try_each_choice(Experiment(settings, files))
+
+
+def _rows(experiment: Experiment) -> tuple[dict[str, FloatArray], list[str]]:
+    """Kept for every millennium shown, unless a draft has had to guess some choice's components."""
+    settings = experiment.settings.replace(age=AGES[1])
+    if experiment.draft and not _under_each_choice.is_ready(settings, experiment.files):
+        for _, other in _other_choices(experiment):
+            with suppress(SettingError):
+                _ = other.kept
+        if experiment.is_provisional:
+            return _try_each_choice(experiment)
+    return _under_each_choice(settings, experiment.files)
+
+
+@drafted(AT_ONCE)
+def robustness(experiment: Experiment) -> xr.Dataset:
     """The gradient's slope and p for each millennium, when one choice at a time is made otherwise."""
-    experiment = Experiment(settings, files)
+    settings = experiment.settings
     require_anomalies(experiment, located=True)
-    rows, notes = _under_each_choice(settings.replace(age=AGES[1]), files)  # the same for every millennium shown
+    rows, notes = _rows(experiment)
     slope, margin, p, sites = np.stack(list(rows.values()), axis=1)
     dims, units, now = ("choice", "millennium"), slope_units(experiment), int(settings.age)
-    when = covering(experiment)
+    when = millennium_scope(experiment)
     significant, same_sign = p < SIGNIFICANCE, np.sign(slope[1:, now]) == np.sign(slope[0, now])
     variables = {
         "slopes": variable(dims, slope, f"Slope of the anomalies on {settings.against}", units),
@@ -95,20 +112,29 @@ def robustness(settings: Settings, files: Files) -> xr.Dataset:
         "alternatives": count(len(rows) - 1, "Other choices", "Each changes one thing about the current settings."),
         "same_sign": count(
             same_sign.sum(),
-            f"Choices that keep the sign {when}",
+            "Choices that keep the sign",
             "Other choices under which this millennium's slope has the same sign.",
+            **when,
         ),
         "surviving": count(
             (significant[1:, now] & same_sign).sum(),
-            f"Choices with p < 0.05 {when}",
+            "Choices with p < 0.05",
             "Other choices with the same sign, and significant.",
+            **when,
         ),
-        **significant_counts(p[0]),
+        **significant_counts(experiment, p[0]),
         "corrected_p": number(
-            p[-1, now], f"Corrected p {when}", "1", "This millennium's, allowing for testing them all."
+            p[-1, now],
+            "Corrected p",
+            "1",
+            "This millennium's, allowing for testing them all.",
+            withheld=TOO_FEW_SITES,
+            **when,
         ),
     }
     coordinates = MILLENNIA | {"choice": text("choice", list(rows), "Choice")}
     table, caveats = "slopes slope_margins p_values site_counts", flag_caveats(experiment)
-    result = finish(experiment, variables, coordinates, table, notes=notes, caveats=caveats)
+    result = finish(
+        experiment, variables, coordinates, table, notes=notes, caveats=caveats, scope=millennia_scope(experiment)
+    )
     return result.assign_attrs(site_group=site_group(settings))

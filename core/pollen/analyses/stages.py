@@ -27,35 +27,27 @@ def estimates(training: Assemblages, recipe: FitRecipe, samples: Assemblages) ->
 
 
 @stage(disk=True)
-def bootstrap(training: Assemblages, recipe: FitRecipe, samples: Assemblages, draws: int, seed: int) -> xr.Dataset:
+def bootstrap(training: Assemblages, recipe: FitRecipe, samples: Assemblages, seed: int, draws: int) -> xr.Dataset:
     return xr.Dataset({"spread": ("sample", fitted(training, recipe).bootstrap(samples, draws, seed).to_numpy())})
 
 
-_folds = stage(disk=True)(resampling.predict_folds)
+folds = stage(disk=True)(resampling.predict_folds)
+withheld_analogues = stage(disk=True)(resampling.withheld_analogues)
 
 
 @stage()
 def cross_validation(
-    training: Assemblages, recipe: FitRecipe, scheme: Scheme, permutations: int, seed: int
+    training: Assemblages, recipe: FitRecipe, scheme: Scheme, count: int | None, permutations: int, seed: int
 ) -> xr.Dataset:
     """The two steps of `TransferFunction.cross_validate`, apart, so that one slow run serves any components."""
     fitted(training, recipe)  # fails at once, and with a reason, if the folds would
-    folds = _folds(training, recipe.tabled, scheme)
-    return validation.score_folds(folds, training.observed(recipe.variable), recipe.components, permutations, seed)
-
-
-@stage(disk=True)
-def withheld_analogues(training: Assemblages, variable: str, scheme: Scheme, most: int, weighted: bool) -> xr.Dataset:
-    """Each training sample predicted from 1, 2, ... `most` analogues that are not withheld with it."""
-    rows, distance = analogues.nearest(training, training, most, resampling.withheld_rows(training, variable, scheme))
-    climate = training.observed(variable)
-    predicted = [analogues.analogue_mean(climate, rows[:, :k], distance[:, :k], weighted) for k in range(1, most + 1)]
-    return xr.Dataset({"predicted": (("analogues", "sample"), np.array(predicted))})
+    predicted = folds(training, recipe.tabled, scheme, count)
+    return validation.score_folds(predicted, training.observed(recipe.variable), recipe.components, permutations, seed)
 
 
 @stage(disk=True)
 def random_variable_test(
-    training: Assemblages, recipe: FitRecipe, fossil: Assemblages, original: Assemblages, draws: int, seed: int
+    training: Assemblages, recipe: FitRecipe, fossil: Assemblages, original: Assemblages, seed: int, draws: int
 ) -> xr.Dataset:
     """Of every core, since the random fits are the slow part and serve them all."""
     cores = fossil.samples.groupby("core").indices

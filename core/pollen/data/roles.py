@@ -12,9 +12,10 @@ from core.data.tables.reading import taking_turns
 from core.data.tables.roles import TIME
 from core.data.wording import name_key
 from core.errors import InputError
-from core.files import File
+from core.files import PRIVATE_BYTES, File
 from core.pollen.data.orientation import sample_key, with_samples_in_rows
 from core.pollen.settings import Settings
+from core.runtime.cache import stage
 
 TAXON, VARIABLE = "taxon", "variable"
 Roles = dict[Meaning, str | tuple[str, ...]]
@@ -65,12 +66,18 @@ def _holds_taxa(table: Table) -> bool:
     return sum(meaning_of(heading) == Meaning.UNKNOWN for heading in table.header[:100] if heading) > 1
 
 
+@stage(largest=PRIVATE_BYTES // 8)
+def _parsed(file: File, answers: Answers) -> Table:
+    """Kept, unless it would crowd out the results, so that a change of roles need not read the file again."""
+    return read_table(file, answers, _holds_taxa)
+
+
 def _assemblage_roles(
     file: File, settings: Settings, answers: Answers, purpose: Purpose, taxa: Collection[str], samples: Collection[str]
 ) -> tuple[Table, ColumnRoles]:
     answers = answers.adding(IGNORE, settings.not_taxa).adding(TAXON, settings.also_taxa)
-    with taking_turns(file):
-        table = with_samples_in_rows(read_table(file, answers, _holds_taxa), settings.layout, taxa, samples)
+    with taking_turns(file):  # before the stage, so that whoever computes that has the turn already
+        table = with_samples_in_rows(_parsed(file, replace(answers, columns=())), settings.layout, taxa, samples)
         return table, assign_roles(table, purpose, answers)
 
 

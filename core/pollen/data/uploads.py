@@ -35,7 +35,6 @@ _LAYOUT = ("layout", "not_taxa", "also_taxa")
 
 @stage("variable")
 def _climate(settings: Settings, files: Files) -> tuple[Table, ColumnRoles]:
-    """Tables of taxa are not kept like this: one can fill most of a visitor's cache."""
     return climate_roles(files.one("climate"), settings)
 
 

@@ -16,6 +16,7 @@ from core.runtime.pool import batches_of, parallel_map
 from core.stats.noise import stream
 from core.stats.sphere import EARTH_RADIUS_KM, unit_vectors
 
+Rows = IntArray | slice
 SCHEMES = {"leave-out": "Leave out close sites", "leave-one-out": "Leave one out", "k-fold": "Random folds"}
 ROWS_PER_BATCH = 80_000  # fits times training samples: about 50 ms
 SPARE_ANALOGUES = 30  # with twice the number wanted, too few of them are redrawn once in 10¹⁰ times or less
@@ -45,20 +46,20 @@ def choose_scheme(
     return Scheme(name, radius, similarity) if name == "leave-out" else Scheme(name)
 
 
-def withheld_rows(training: Assemblages, variable: str, scheme: Scheme) -> list[IntArray]:
-    """For each sample, the rows hidden while it is predicted, itself included. Equal sets are one array."""
+def withheld_rows(training: Assemblages, variable: str, scheme: Scheme, tested: Rows = slice(None)) -> list[IntArray]:
+    """For each tested sample, the rows hidden while it is predicted, itself included. Equal sets are one array."""
     count = len(training)
     if scheme.name == "leave-one-out":
-        return list(np.arange(count)[:, None])
+        return list(np.arange(count)[tested, None])
     if scheme.name == "k-fold":
         fold = stream(scheme.seed, "folds").permutation(count) % scheme.folds
         members = [np.flatnonzero(fold == index) for index in range(scheme.folds)]
-        return [members[index] for index in fold]
+        return [members[index] for index in fold[tested]]
     climate, tree = training.observed(variable), KDTree(unit_vectors(training["lon"], training["lat"]))
     chord, reach = 2 * np.sin(scheme.radius / EARTH_RADIUS_KM / 2), scheme.similarity / 100 * np.ptp(climate)
     distinct: dict[bytes, IntArray] = {}
     withheld = []
-    for point, own in zip(tree.data, climate, strict=True):
+    for point, own in zip(tree.data[tested], climate[tested], strict=True):
         near = np.array(tree.query_ball_point(point, chord, return_sorted=True), np.int32)
         content = near[np.abs(climate[near] - own) < reach].tobytes()
         withheld.append(distinct.setdefault(content, np.frombuffer(content, np.int32)))
@@ -74,30 +75,46 @@ def _batches(fits: int, training: Assemblages) -> list[slice]:
     return batches_of(int(np.clip(ROWS_PER_BATCH // len(training), 1, 50)), fits)
 
 
-def predict_folds(training: Assemblages, recipe: FitRecipe, scheme: Scheme) -> xr.Dataset:
-    """Every training sample predicted while it is withheld, with 1, 2, ... components."""
-    withheld = withheld_rows(training, recipe.variable, scheme)
+def sample_of(training: Assemblages, count: int | None) -> IntArray:
+    """The rows of `count` samples taken at random, or else all. A larger sample holds every smaller one."""
+    return np.sort(stream(0, "tested samples").permutation(len(training))[:count])
+
+
+def withheld_analogues(
+    training: Assemblages, variable: str, scheme: Scheme, most: int, weighted: bool, count: int | None = None
+) -> xr.Dataset:
+    """Each training sample, or `count` of them, predicted from 1, 2, ... `most` analogues not withheld with it."""
+    tested, predicted = sample_of(training, count), np.full((most, len(training)), np.nan)
+    rows, distance = nearest(training, training.where(tested), most, withheld_rows(training, variable, scheme, tested))
+    for at in range(most):
+        predicted[at, tested] = analogue_mean(
+            training.observed(variable), rows[:, : at + 1], distance[:, : at + 1], weighted
+        )
+    return xr.Dataset({"predicted": (("analogues", "sample"), predicted)})
+
+
+def predict_folds(training: Assemblages, recipe: FitRecipe, scheme: Scheme, count: int | None = None) -> xr.Dataset:
+    """Every training sample, or `count` of them, predicted while it is withheld, with 1, 2, ... components."""
+    tested = sample_of(training, count)
+    withheld = withheld_rows(training, recipe.variable, scheme, tested)
     sharing: dict[int, list[int]] = {}
-    for row, hidden in enumerate(withheld):  # neighbours often hide the same rows, and so share a fit
-        sharing.setdefault(id(hidden), []).append(row)
-    folds = [np.array(rows) for rows in sharing.values()]
+    for at, hidden in enumerate(withheld):  # neighbours often hide the same rows, and so share a fit
+        sharing.setdefault(id(hidden), []).append(at)
+    folds = [np.array(members) for members in sharing.values()]
 
     def run(batch: slice) -> FloatArray:
-        return np.hstack([predict_withheld(training, recipe, withheld[rows[0]], rows) for rows in folds[batch]])
+        return np.hstack([predict_withheld(training, recipe, withheld[fold[0]], tested[fold]) for fold in folds[batch]])
 
-    predicted = np.empty((recipe.components, len(training)))
+    predicted, sizes = np.full((recipe.components, len(training)), np.nan), np.zeros(len(training), int)
+    sizes[tested] = list(map(len, withheld))
     if recipe.method == "mat":
-        found = nearest(training, training, recipe.analogues, withheld)
-        predicted[0] = analogue_mean(training.observed(recipe.variable), *found, recipe.weighted)
+        found = nearest(training, training.where(tested), recipe.analogues, withheld)
+        predicted[0, tested] = analogue_mean(training.observed(recipe.variable), *found, recipe.weighted)
     else:
         parts = parallel_map(run, _batches(len(folds), training), f"Cross-validating {recipe.variable}")
-        predicted[:, np.concatenate(folds)] = np.hstack(list(parts))
+        predicted[:, tested[np.concatenate(folds)]] = np.hstack(list(parts))
     return xr.Dataset(
-        {
-            "predicted": (("components", "sample"), predicted),
-            "withheld": ("sample", list(map(len, withheld))),
-            "fits": len(folds),
-        }
+        {"predicted": (("components", "sample"), predicted), "withheld": ("sample", sizes), "fits": len(folds)}
     )
 
 

@@ -1,6 +1,5 @@
 """The transfer function: cross-validation, method against method, and the taxa."""
 
-import holoviews as hv
 import numpy as np
 import xarray as xr
 
@@ -13,7 +12,7 @@ from dashboard import plots
 from dashboard.plots.colours import BLUE, BROWN, GOLD, GREY, INK, RED
 from dashboard.plots.figure import Axis, Figure
 from dashboard.plots.kinds import categories, cloud, one_to_one, span, whiskers
-from dashboard.tabs.pollen.parts import amount, label, long_name, short_name
+from dashboard.tabs.pollen.parts import amount, label, long_name, short_name, taxon_names
 from dashboard.views import Sheet
 
 NAMED_TAXA = 18
@@ -58,7 +57,7 @@ def _error_by_components(result: xr.Dataset) -> Figure:
         "How many components?",
         plots.rule(x=[result.attrs["components"]], colour=GOLD, dash="solid", width=2)
         * plots.line([0.5, len(counts) + 0.5], result.analogue_rmsep.item(), "Analogues", BROWN, dash="dashed")
-        * plots.line(counts, errors, result.attrs["method"], BLUE)
+        * plots.line(counts, errors, "This method", BLUE)
         * plots.points(counts, errors, size=10, hollow=True, hover={"RMSEP": errors, "p": result.p})
         * plots.points(counts[gains], errors[gains], "A real gain", size=10),
         Axis("Components", (0.5, len(counts) + 0.5), {count: str(count) for count in counts.tolist()}),
@@ -89,29 +88,26 @@ def draw_validation(result: xr.Dataset, settings: Settings) -> Sheet:
     )
     numbers = ["r2", "rmsep", "b1", "justified_components"]
     if "local_rmsep" in result:
+        numbers[2:] = "local_r2", "local_rmsep"
+    if "local_rmsep" in result and np.isfinite(result.local_rmsep):  # a draft may not have it yet
         finding += (
             f" At the {result.local_samples.item()} sites within {result.local_radius.item():g} km of the cores the "
             f"miss is {amount(result, 'local_rmsep')}, against {amount(result, 'local_null_rmsep')} for their mean."
         )
-        numbers[2:] = "local_r2", "local_rmsep"
     return Sheet(finding, numbers, [_withheld_scatter(result), curve, table])
 
 
 def draw_methods(result: xr.Dataset, settings: Settings) -> Sheet:
     observed, methods = result.observed.values, {"": METHODS[settings.method], "rival_": METHODS[settings.rival]}
     x = Axis(label(result, "Observed {}"), span(observed))
-    limits: list[hv.Element] = [plots.rule(y=[0, ALPHA_LIMIT])] if short_name(result) == "α" else []
+    limits = [0, ALPHA_LIMIT] if short_name(result) == "α" else []
     figures: list[Figure] = [
         plots.chart(
             f"{name}: fit",
-            hv.Overlay(
-                [
-                    *limits,
-                    cloud(observed, result[f"{prefix}fitted"]),
-                    one_to_one(observed),
-                    plots.line(result.grid, result[f"{prefix}line"], "Regression", RED),
-                ]
-            ),
+            plots.rule(y=limits)
+            * cloud(observed, result[f"{prefix}fitted"])
+            * one_to_one(observed)
+            * plots.line(result.grid, result[f"{prefix}line"], "Regression", RED),
             x,
             Axis(label(result, "Fitted {}"), span(np.r_[result.fitted, result.rival_fitted])),
             caption="The closer the regression is to 1:1, the less the extremes are compressed."
@@ -141,9 +137,8 @@ def draw_methods(result: xr.Dataset, settings: Settings) -> Sheet:
 
 
 def draw_taxa(result: xr.Dataset, settings: Settings) -> Sheet:
-    names, optimum, tolerance, share = (
-        result[name].values for name in ("taxon", "optimum", "tolerance", "modern_share")
-    )
+    optimum, tolerance, share = (result[name].values for name in ("optimum", "tolerance", "modern_share"))
+    names = taxon_names(result.taxon)
     common = np.argsort(-share)[: min(NAMED_TAXA, int((share > 0).sum()))]
     common = common[np.argsort(optimum[common])]
     hover = {"Taxon": names, "Optimum": optimum, "Tolerance": tolerance, "Samples": result.occurrences.values}
@@ -186,7 +181,8 @@ def draw_taxa(result: xr.Dataset, settings: Settings) -> Sheet:
     shown["training_taxon"] = shown.training_taxon.where(shown.training_taxon != "", "(left out)")
     mapping = plots.table(
         "How the fossil taxa were matched",
-        {heading: shown[name].values.tolist() for name, heading in headings.items()},
+        {heading: shown[name].values.tolist() for name, heading in headings.items()}
+        | {headings["fossil_taxon"]: taxon_names(shown.fossil_taxon).tolist()},
         caption="The other taxa match by name. Plain Pinus is pine not identified further. To change a match, "
         "download the CSV, which lists them all, edit its column training_taxon, and load it as 'Taxon mapping'."
         + " Suggestions can be accepted under Your data."

@@ -12,7 +12,7 @@ from dashboard import plots
 from dashboard.plots.colours import BLUE, BROWN, GOLD, GREEN, GREY, INK, RED
 from dashboard.plots.figure import Axis, Figure
 from dashboard.plots.silhouettes import silhouettes
-from dashboard.tabs.pollen.parts import label, unfamiliar
+from dashboard.tabs.pollen.parts import label, taxon_names, unfamiliar
 
 # Shares of the chart's width.
 GROUP_WIDTH, RECONSTRUCTION_WIDTH, ZONE_WIDTH, DENDROGRAM_WIDTH = 0.05, 0.14, 0.03, 0.09
@@ -66,7 +66,7 @@ def _panels(core: xr.Dataset) -> list[Panel]:
             span,
             np.arange(step, span + 1e-9, step) if span >= step else _round_ticks(0, span, 3)[-1:],
         )
-        for name, span in zip(core.taxon.values, spans, strict=True)
+        for name, span in zip(taxon_names(core.taxon), spans, strict=True)
     ]
     lefts = np.cumsum([0, *(width + GAP for _, width, *_ in taxa + others)])
     return [
@@ -89,10 +89,9 @@ def _abundances(core: xr.Dataset, y: np.ndarray, panels: list[Panel], exaggerati
     layers = [_filled(taxa, exaggeration * shares, y, GREY, 0.25)]
     for among, colour in ((matched, GREEN), (~matched, RED)):
         layers.append(_filled([taxa[at] for at in np.flatnonzero(among)], shares[:, among], y, colour, 0.9))
-    if groups:
-        layers.append(_filled(groups, core.group_share.values[counted], y, BROWN, 0.8))
+    layers.append(_filled(groups, core.group_share.values[counted] if groups else shares[:, :0], y, BROWN, 0.8))
     x = np.array([panel.x(column) for panel, column in zip(taxa, shares.T, strict=True)]).reshape(-1, len(y) or 1)
-    hover = {"Taxon": np.repeat(core.taxon.values, len(y)), "Share (%)": shares.T}
+    hover = {"Taxon": np.repeat(taxon_names(core.taxon), len(y)), "Share (%)": shares.T}
     return [*layers, plots.points(x, y, colour=GREEN, size=2, alpha=0, hover=hover)]
 
 
@@ -157,7 +156,7 @@ def pollen_diagram(core: xr.Dataset, y: np.ndarray, axis: Axis, settings: Settin
         caption=". ".join(filter(None, remarks)) + ".",
         variables=[*drawn, *["group_share"] * ("group_share" in core), "link_position", "link_height"],
         width="full",
-        height=560,
+        height=620,
     )
 
 

@@ -19,6 +19,7 @@ from dashboard.tabs.pollen.parts import (
     long_name,
     short_name,
     signed,
+    taxon_names,
 )
 from dashboard.text import value_text, with_units
 from dashboard.views import Sheet
@@ -114,6 +115,8 @@ def draw_training(result: xr.Dataset, settings: Settings) -> Sheet:
 def _biplot(result: xr.Dataset) -> Figure:
     modern = result.sel(samples="modern")
     scores, arrows = modern.taxon_score.values[:, :2], 2.5 * modern.loading.values[:, :2]
+    x, y = (1.06 * arrows + np.copysign([0, 0.1], arrows)).T
+    names, right = result.quantity.values, x > 0
     return plots.chart(
         "Taxa in climate space (CCA)",
         hv.Overlay(
@@ -126,15 +129,11 @@ def _biplot(result: xr.Dataset) -> Figure:
                     colour=GREEN,
                     size=5,
                     alpha=0.6,
-                    hover={"Taxon": result.taxon.values, "Mean share (%)": result.modern_share},
+                    hover={"Taxon": taxon_names(result.taxon), "Mean share (%)": result.modern_share},
                 ),
                 plots.line(np.outer(arrows[:, 0], [0, 1]), np.outer(arrows[:, 1], [0, 1]), colour=INK),
-                *(
-                    plots.labels(
-                        [1.06 * x], [1.06 * y + np.copysign(0.1, y)], [name], align="left" if x > 0 else "right"
-                    )
-                    for (x, y), name in zip(arrows, result.quantity.values.tolist(), strict=True)
-                ),
+                plots.labels(x[right], y[right], names[right].tolist(), align="left"),
+                plots.labels(x[~right], y[~right], names[~right].tolist(), align="right"),
             ]
         ),
         Axis("Axis 1", span(np.r_[scores[:, 0], 1.7 * arrows[:, 0]])),

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from core.pollen.data.common_names import with_common_name
 from core.pollen.methods.millennia import HIGH_SITE_METRES
 from dashboard.plots.colours import Scale, round_limit
 from dashboard.plots.elements import Marker
@@ -39,6 +40,10 @@ def long_name(result: xr.Dataset) -> str:
     """For the middle of a sentence. The user's own variable keeps its capitals."""
     title = result.attrs["quantity"]
     return title if title == short_name(result) else title[0].lower() + title[1:]
+
+
+def taxon_names(taxa: xr.DataArray) -> np.ndarray:
+    return np.array(list(map(with_common_name, taxa.values.tolist())), str)
 
 
 def signed(value: float) -> str:

@@ -111,22 +111,20 @@ def _anomaly_map(result: xr.Dataset, settings: Settings) -> Figure:
 def _slopes(result: xr.Dataset, settings: Settings) -> Figure:
     ages, slopes = result.millennium.values, result.slopes.values
     significant = result.p_values.values < SIGNIFICANCE
-    groups = [
-        plots.line(ages, result.high_slopes, "Above 1000 m", PURPLE, 1.3, "dashed"),
-        plots.line(ages, result.low_slopes, "Up to 1000 m", GREEN, 1.3, "dotted"),
-    ]
+    apart = slice(None if settings.elevations == "all" else 0)
     layers: list[hv.Element] = [
         plots.rule(y=[0]),
         plots.rule(x=[settings.age], colour=GOLD, dash="solid", width=2),
         plots.band(ages[1:], result.slopes_low[1:], result.slopes_high[1:]),
-        *groups * (settings.elevations == "all"),
-        plots.line(ages, slopes, result.attrs["site_group"], BLUE, 2.5),
+        plots.line(ages[apart], result.high_slopes.values[apart], "Above 1000 m", PURPLE, 1.3, "dashed"),
+        plots.line(ages[apart], result.low_slopes.values[apart], "Up to 1000 m", GREEN, 1.3, "dotted"),
+        plots.line(ages, slopes, "Slope, 95% band", BLUE, 2.5),
         plots.points(ages[significant], slopes[significant], "p < 0.05", BLUE, size=9),
     ]
     truth = ["true_slopes"] if "true_slopes" in result else []
     layers += [plots.line(ages, result[name], "Truth", INK, 2.5, "dashdot") for name in truth]
     return plots.chart(
-        "The change in gradient through time",
+        f"{result.attrs['site_group']}: the change in gradient through time",
         hv.Overlay(layers),
         AGE,
         Axis(slope_label(result, settings)),
@@ -208,8 +206,8 @@ def _samples_only(result: xr.Dataset) -> Sheet:
     x, axis = sample_axis(result)
     hover = {"Core": result.core.values, "Sample": result["sample"].values, short_name(result): values}
     chart = plots.chart(
-        "Every sample",
-        plots.points(x, values, result.attrs["method"], size=6, hover=hover)
+        f"Every sample, by {result.attrs['method']}",
+        plots.points(x, values, "Samples", size=6, hover=hover)
         * plots.points(x[flagged], values[flagged], "Unfamiliar pollen", RED, size=11, hollow=True),
         axis,
         Axis(label(result)),

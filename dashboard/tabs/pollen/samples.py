@@ -35,13 +35,13 @@ def _reconstruction(core: xr.Dataset, x: np.ndarray, axis: Axis) -> Figure:
         plots.band(x[known], core.low[known], core.high[known], "Whole error", GREY, 0.25),
         plots.band(x[known], core.bootstrap_low[known], core.bootstrap_high[known], "Bootstrap part", alpha=0.45),
         plots.line(x, core.analogue_estimate, "Analogues", GREEN, 1.3, "dashed"),
-        plots.line(x, values, core.attrs["method"], BLUE),
+        plots.line(x, values, "Estimate", BLUE),
         plots.points(x, values, size=3, hover=hover),
         plots.points(x[doubtful], values[doubtful], "Unfamiliar", RED, size=7, hollow=True),
     ]
     layers += [plots.line(x, core.truth, "Truth", INK, 2, "dashdot")] if "truth" in core else []
     return plots.chart(
-        core.attrs["core"],
+        f"{core.attrs['core']}, by {core.attrs['method']}",
         hv.Overlay(layers),
         axis,
         Axis(label(core)),
@@ -127,7 +127,7 @@ def draw_significance(result: xr.Dataset, settings: Settings) -> Sheet:
         result.attrs["core_label"],
         plots.rects(result.bin_low, result.bin_high, 0, result.random_counts, "Random variables", GREY, 0.6)
         * plots.line(result.threshold.item(), height, "Their 95th percentile", RED, dash="dashed")
-        * plots.line(result.explained.item(), height, name, BLUE, 3)
+        * plots.line(result.explained.item(), height, "The reconstruction", BLUE, 3)
         * plots.line(result.ceiling.item(), height, "Most possible", INK, dash="dotted"),
         Axis("Variance of the core explained (%)"),
         Axis("Random variables"),
