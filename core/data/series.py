@@ -12,6 +12,7 @@ import pandas as pd
 from core.arrays import FloatArray
 from core.data import limits
 from core.data.degrees import read_degrees
+from core.data.seasons import Months, first_of, season_name, stated_months
 from core.data.tables import IGNORE, Answers, Column, ColumnRoles, Meaning, Purpose, Table, assign_roles, read_table
 from core.data.tables.checks import check_series
 from core.data.tables.dates import Times, month_number, read_times, time_column
@@ -66,6 +67,12 @@ class SeriesTable:
     def left_out(self) -> Sequence[str]:
         return self.reading.left_out
 
+    @property
+    def seasons(self) -> dict[str, Months]:
+        """The months that the file says each series follows."""
+        latitude = float(self.site.get("latitude", np.nan))
+        return {name: stated_months(column.season, latitude) for name, column in self.columns.items()}
+
     def noting(self, facts: Sequence[str] = (), left_out: Sequence[str] = ()) -> "SeriesTable":
         reading = replace(self.reading, facts=[*self.facts, *facts], left_out=[*self.left_out, *left_out])
         return replace(self, reading=reading)
@@ -82,12 +89,22 @@ def read_yearly(
     """Series indexed by `year`: the mean of `months` months from `first_month`, named for the year in which they start.
 
     `table` is the file's, for a caller that has read it already.
+    Monthly values whose file states a season are averaged over that season, unless fewer `months` are asked for.
 
     >>> read_yearly(File("t.csv", b"age BP,T\\n0,0.5\\n1,-999\\n2,0.25")).frame["T"].to_dict()
     {1948: 0.25, 1950: 0.5}
     """
     series = read_series(file, purpose, answers, table)
-    if series.monthly:
+    stated = series.seasons
+    season = next(iter(stated.values())) if len(set(stated.values())) == 1 and months == 12 else ()
+    if series.monthly and (first := first_of(season)):
+        series = _yearly_means(series, first, len(season))
+        # A season belongs to the year that holds its middle.
+        frame = series.frame.set_axis(series.frame.index + (first + len(season) // 2 - first_month) // 12)
+        series = replace(series, frame=frame).noting(
+            [f"These are the months of the stated season, {season_name(season)}"]
+        )
+    elif series.monthly:
         series = _yearly_means(series, first_month, months)
     elif (first_month, months) != (1, 12):
         series = series.noting(["Yearly values, taken as they are whatever the season"])
@@ -200,7 +217,7 @@ def _series(file: File, purpose: Purpose, table: Table, roles: ColumnRoles) -> S
     if frame.empty:
         raise InputError(f"{file.name}: no month has a value for every day. Give every day, or one row a month.")
     reading = replace(roles, columns=emptied).reading(table, [*facts, *how], left_out)
-    kept = {name: columns[name] for name in frame}
+    kept = {name: replace(columns[name], season=table.seasons.get(columns[name].name, "")) for name in frame}
     return SeriesTable(file.name, frame, kept, reading, frame.index.nlevels > 1, _site(table, roles), table.metadata)
 
 

@@ -148,6 +148,13 @@ class Settings(base.Settings):
     archives: Names = setting(
         (), "Archives", "Keep only these, such as tree,coral,ice; a part of a name will do.", **_OF_A_COLLECTION
     )
+    season: str = setting(
+        "any",
+        "Stated season",
+        "Keep only the records that their files say follow this part of the local year.",
+        choices={"any": "Any, or none stated", "annual": "The whole year", "summer": "Summer", "winter": "Winter"},
+        **_OF_A_COLLECTION,
+    )
     latitudes: Span | None = setting(
         None,
         "Latitudes",
@@ -322,7 +329,7 @@ def usual_network(data: str) -> str:
 
 # The settings that each stage reads.
 WORLD = ("data", "hemisphere", "period")
-CHOICE = ("archives", "latitudes", "longitudes", "starts_by", "resolution", "fill_gaps", "screening")
+CHOICE = ("archives", "season", "latitudes", "longitudes", "starts_by", "resolution", "fill_gaps", "screening")
 RECORDS = (*WORLD, *CHOICE, "instrumental", "calibration", "target_column")
 SITES = (*RECORDS, "network", "noise", "correlation", "gaps", "added", "removed", "random_sites", "site_count")
 FITTING = ("method", "sampling", "sweeps", "feedback", "seed")

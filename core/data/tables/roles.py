@@ -71,6 +71,7 @@ class Column:
     answer: ColumnAnswer | None = None
     question: str = ""  # an open doubt, in words that follow the name
     options: tuple[str, ...] = ()  # the answers to it, as ROLE or ROLE:UNIT
+    season: str = ""  # that a series follows, as its file writes it
 
     @property
     def time_unit(self) -> TimeUnit:

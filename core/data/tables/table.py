@@ -43,6 +43,7 @@ class Table:
     # What a published format tells.
     format: str = ""
     meanings: Mapping[str, Meaning] = field(default_factory=dict)  # by column
+    seasons: Mapping[str, str] = field(default_factory=dict)  # by column, as written
     missing: frozenset[float] = frozenset()  # its codes for a gap
     is_record: bool = False  # measurements on the samples of one site, which may fall at any times
 

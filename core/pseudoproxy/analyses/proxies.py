@@ -15,7 +15,7 @@ from core.pseudoproxy.data.periods import calibration_rows
 from core.pseudoproxy.data.pseudoproxies import Sampler
 from core.pseudoproxy.data.scope import in_each_hemisphere, records_only
 from core.pseudoproxy.settings import Settings
-from core.results import analysis, count, flag, number, variable, with_scope
+from core.results import analysis, count, flag, number, text, variable, with_scope
 from core.stats.averages import middle
 from core.stats.skill import correlation, lag1
 
@@ -37,6 +37,8 @@ def site_variables(settings: Settings, files: Files, real: bool, member: int = 0
             "site_hemisphere": variable("site", np.full(len(active), settings.hemisphere), "Hemisphere of the site"),
             "lon": variable("site", (table.lon.values + 180) % 360 - 180, "Longitude", "degrees_east"),
             "lat": variable("site", table.lat.values, "Latitude", "degrees_north"),
+            "archive": text("site", table.archive.values, "Archive"),
+            "season": text("site", table.season.values, "Stated season"),
             "first_year": variable("site", table.year.values[present.argmax(axis=0)], "First year", "year"),
             "status": variable(
                 "site", np.select([~active, table.added.values], ["removed", "added"], "used"), "Used, added or removed"
@@ -95,7 +97,8 @@ def network(settings: Settings, files: Files) -> xr.Dataset:
     Returns
     -------
     Dataset
-        By site: its place, first year, and correlation and memory over the calibration. By year: `available`.
+        By site: its place, archive, season and first year, and its correlation and memory over the calibration. By
+        year: `available`.
 
     Examples
     --------
@@ -110,8 +113,9 @@ def network(settings: Settings, files: Files) -> xr.Dataset:
         calibrated.append(first_to_last(source.years[source.calibration]))
     result = joined_sites(parts)
     used = result.isel(site=(result.status != "removed").values)
-    oldest = result.available.sum("hemisphere")[0]
-    span, first = first_to_last(result.year.values), str(int(oldest.year))
+    available = result.available.sum("hemisphere")
+    available = available[available > 0]
+    oldest, span, first = available[0], first_to_last(available.year.values), str(available.year.values[0])
     result["sites"] = count(used.sizes["site"], "Proxies", "Those with a value in any of these years.", years=span)
     result["oldest_sites"] = count(oldest, f"Reaching back to {first}", "Proxies in the first year.", years=first)
     result["median_target_r"] = number(

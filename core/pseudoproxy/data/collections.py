@@ -1,11 +1,13 @@
 """Choosing and preparing the records of a collection, with a note on what each step did."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from core.arrays import BoolArray, FloatArray, IntArray
+from core.data.seasons import stated_months
 from core.data.wording import counted, listed, name_key
 from core.errors import SettingError
 from core.pseudoproxy.data import sources
@@ -16,6 +18,8 @@ from core.pseudoproxy.settings import Settings
 # What automatic means. The user's own records are left as they are.
 FOR_PAGES2K = {"resolution": 10, "fill_gaps": 10, "screening": "local"}
 FOR_OWN_RECORDS = {"resolution": None, "fill_gaps": 0, "screening": "none"}
+NORTHERN_SUMMER = range(4, 10)
+LONGEST_SEASON = 9  # months
 
 
 def automatic_steps(data: str) -> dict[str, Any]:
@@ -41,8 +45,29 @@ def _with_values(table: xr.Dataset, values: FloatArray, note: str) -> xr.Dataset
     return with_notes(table, note.format(counted(changed, table.attrs.get("noun", "record")))) if changed else table
 
 
+def _kind_of_season(season: str, lat: float) -> str:
+    """Summer or winter if most of its months lie in that half of the local year."""
+    months = stated_months(season)
+    if len(months) > LONGEST_SEASON:
+        return "annual"
+    warm = sum(1 if (month in NORTHERN_SUMMER) == (lat >= 0) else -1 for month in months)
+    return "" if not warm or np.isnan(lat) else "summer" if warm > 0 else "winter"
+
+
+def _kinds_of_season(table: xr.Dataset) -> np.ndarray:
+    return np.array(list(map(_kind_of_season, table.season.values, table.lat.values)))
+
+
+def note_seasons(table: xr.Dataset) -> xr.Dataset:
+    kinds = Counter(_kinds_of_season(table))
+    if not (stated := [f"{kinds[kind]} {kind}" for kind in ("summer", "winter") if kinds[kind]]):
+        return table
+    records = counted(kinds.total(), table.attrs.get("noun", "record"))
+    return with_notes(table, f"Of the {records} used, these state a season, yet share one target: {listed(stated)}.")
+
+
 def select_records(table: xr.Dataset, settings: Settings) -> xr.Dataset:
-    """By archive, region, span and resolution; what is coarser than yearly is then interpolated."""
+    """By archive, season, region, span and resolution; what is coarser than yearly is then interpolated."""
     if archives := _asked(settings, "archives"):
         keys = [name_key(archive) for archive in table.archive.values]
         matches = np.array([[name_key(wanted) in key for key in keys] for wanted in archives])
@@ -52,6 +77,8 @@ def select_records(table: xr.Dataset, settings: Settings) -> xr.Dataset:
                 "archives", f"no record here is of {unknown!r}. There are: {listed(known, 20) or 'none'}."
             )
         table = _choose(table, np.any(list(matches), axis=0), "archives", f"of {listed(archives)}")
+    if (season := _asked(settings, "season")) not in (None, "any"):
+        table = _choose(table, _kinds_of_season(table) == season, "season", f"stated to be {season}")
     if span := _asked(settings, "latitudes"):
         inside = (table.lat.values >= span[0]) & (table.lat.values <= span[1])
         table = _choose(table, inside, "latitudes", "at latitudes {} to {}".format(*span))

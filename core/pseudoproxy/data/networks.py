@@ -8,7 +8,7 @@ from core.data.wording import listed, spans
 from core.errors import InputError, SettingError
 from core.files import Files
 from core.pseudoproxy.data import sources, uploads
-from core.pseudoproxy.data.collections import complete_calibration, screen_records, select_records
+from core.pseudoproxy.data.collections import complete_calibration, note_seasons, screen_records, select_records
 from core.pseudoproxy.data.invented_network import built_in_network
 from core.pseudoproxy.data.periods import PAPER_CALIBRATION, calibration_rows, chosen_years
 from core.pseudoproxy.data.sites import TYPICAL, in_hemisphere, keep_sites, site_table, with_notes
@@ -61,7 +61,7 @@ def calibrated_records(settings: Settings, files: Files) -> xr.Dataset:
             table, f"Of the calibration years {first}:{last}, the data covers only {spans(years[rows])}."
         )
     table = screen_records(_calibratable(complete_calibration(table, rows, settings), rows), rows, settings)
-    window = table.value.values[rows].T
+    table, window = note_seasons(table), table.value.values[rows].T
     table = table.assign(target_correlation=("site", correlation(window, table.target.values[rows])))
     return _without_removed(table.assign(memory=("site", lag1(window))), settings)
 

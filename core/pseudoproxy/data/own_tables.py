@@ -58,7 +58,7 @@ SITE_COLUMNS = {
     "memory": (("memory", "lag1", "ar1"), -1, 1),
 }
 NAME_COLUMNS = ("name", "site", "code", "id", "site name", "proxy", "record")
-SITES = Purpose({**SITE_ROLES}, lambda table, meanings: meanings, also=("name", *SITE_COLUMNS))
+SITES = Purpose({**SITE_ROLES}, lambda table, meanings: meanings, also=("name", "season", *SITE_COLUMNS))
 
 
 @stage("hemisphere")
@@ -112,6 +112,7 @@ def _site_roles(file: File, settings: Settings, proxies: list[str]) -> tuple[Tab
     usual = {role: table.find(*names) for role, (names, *_) in SITE_COLUMNS.items()}
     usual |= {
         "name": _name_column(table, proxies),
+        "season": table.find("season", "seasonality"),
         "archive": None if table.find("archive", "archiveType") else table.find("type"),
     }
     answered = answers.by_column(table, SITES.choices)
@@ -144,7 +145,7 @@ def _proxy_names(settings: Settings, files: Files) -> list[str]:
 
 @stage("hemisphere")
 def own_sites(settings: Settings, files: Files) -> tuple[pd.DataFrame, Reading]:
-    """The sites by name, with lat, lon, archive and a column for each key of SITE_COLUMNS."""
+    """The sites by name, with lat, lon, archive, season and a column for each key of SITE_COLUMNS."""
     table, roles = _site_roles(files.one("sites"), settings, _proxy_names(settings, files))
     places, left_out = {}, []
     for role in ("latitude", "longitude"):
@@ -166,7 +167,8 @@ def own_sites(settings: Settings, files: Files) -> tuple[pd.DataFrame, Reading]:
                 (values < lowest) | (values > highest), [column.position], f"is not from {lowest:g} to {highest:g}."
             )
             sites[role] = values[:, 0]
-    sites["archive"] = table.text(archive.name) if (archive := roles.one("archive")) else ""
+    for role in ("archive", "season"):
+        sites[role] = table.text(column.name) if (column := roles.one(role)) else ""
     facts = [f"{counted(len(sites), 'site')}, {(sites.lat < 0).sum()} of them south of the equator"]
     return sites, roles.reading(table, facts, left_out)
 
@@ -178,11 +180,14 @@ def proxy_sites(settings: Settings, files: Files) -> pd.DataFrame:
             "lon": table.site.get("longitude"),
             "lat": table.site.get("latitude"),
             "archive": table.site.get("archive"),
+            "season": table.columns[name].season,
         }
         for table in proxy_tables(settings, files)
         for name in table.frame
     }
-    rows = pd.DataFrame(stated.values(), list(stated)).reindex(columns=["lon", "lat", "archive", *SITE_COLUMNS])
+    rows = pd.DataFrame(stated.values(), list(stated)).reindex(
+        columns=["lon", "lat", "archive", "season", *SITE_COLUMNS]
+    )
     rows = rows.astype({"lon": float, "lat": float, "archive": object})
     if "sites" not in files:
         return rows
@@ -195,7 +200,7 @@ def proxy_sites(settings: Settings, files: Files) -> pd.DataFrame:
         raise InputError(
             f"{files.one('sites').name}: no site has the name of a proxy, such as {quoted(rows.index[0])}."
         )
-    return joined.set_axis(rows.index).fillna(rows)
+    return joined.set_axis(rows.index).replace("", np.nan).fillna(rows)
 
 
 def table_columns(name: str, settings: Settings, files: Files) -> list[ColumnRoles]:

@@ -13,7 +13,8 @@ from core.pseudoproxy.methods.kalman import Prior
 from core.runtime.cache import stage
 from core.stats.sphere import nearest_cell
 
-LAST_PRIOR_YEAR = 1950  # the later warming would let every proxy speak for the whole hemisphere
+# Up to here the runs vary as much as a model's millennium. The later warming would tie every proxy to the hemisphere.
+LAST_PRIOR_YEAR = 1950
 
 
 def prior_run(sampler: Sampler, member: int) -> int:

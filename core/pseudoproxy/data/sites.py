@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from core.arrays import BoolArray, FloatArray, IntArray
+from core.data.seasons import season_name, stated_months
 from core.data.wording import listed
 
 # For sites that come without a record: the medians of N-TREND, and of the paper for the target.
@@ -15,11 +16,20 @@ TYPICAL = {"correlation": 0.45, "target_correlation": 0.21, "memory": 0.21}
 
 
 def site_table(
-    names: Sequence[str], lon: Any, lat: Any, years: IntArray, present: BoolArray, archive: Any = "", **quality: Any
+    names: Sequence[str],
+    lon: Any,
+    lat: Any,
+    years: IntArray,
+    present: BoolArray,
+    archive: Any = "",
+    season: Any = "",
+    **quality: Any,
 ) -> xr.Dataset:
-    """Sites with the years that they cover. `quality` takes the keys of TYPICAL; what is not given is NaN."""
+    """Sites with the years that they cover. `season` is as stated; `quality` takes the keys of TYPICAL, or is NaN."""
     columns = {"lon": (np.asarray(lon, float) + 180) % 360 - 180, "lat": np.asarray(lat, float)}
     columns |= {"archive": np.asarray(archive, str)} | {name: quality.get(name, np.nan) for name in TYPICAL}
+    stated = zip(np.broadcast_to(season, len(names)), np.broadcast_to(columns["lat"], len(names)), strict=True)
+    columns["season"] = np.array([text and season_name(stated_months(text, at)) for text, at in stated], str)
     return xr.Dataset(
         {name: ("site", np.broadcast_to(values, len(names)).copy()) for name, values in columns.items()}
         | {"present": (("year", "site"), present)},
@@ -28,11 +38,13 @@ def site_table(
     )
 
 
-def record_table(values: pd.DataFrame, lon: Any, lat: Any, archive: Any = "", **quality: Any) -> xr.Dataset:
+def record_table(
+    values: pd.DataFrame, lon: Any, lat: Any, archive: Any = "", season: Any = "", **quality: Any
+) -> xr.Dataset:
     """A site table that also holds the records themselves, given a column each and indexed by year."""
     years = np.arange(values.index.min(), values.index.max() + 1)
     series = values.reindex(years).to_numpy(float)
-    table = site_table(list(values), lon, lat, years, np.isfinite(series), archive, **quality)
+    table = site_table(list(values), lon, lat, years, np.isfinite(series), archive, season, **quality)
     return table.assign(value=(("year", "site"), series))
 
 

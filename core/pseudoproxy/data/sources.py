@@ -16,12 +16,14 @@ from core.data.downloads import fetch
 from core.netcdf import read_netcdf
 from core.pseudoproxy.data.sites import in_hemisphere, record_table, with_notes
 from core.runtime.cache import stage
+from core.runtime.jobs import progress
 from core.stats.sphere import nearest_cell
 
 FIRST_MONTH = {"north": 1, "south": 5}  # a year is named after that of its first month
 ERUPTION_THRESHOLD = -7.5  # W m-2
 GREAT_ERUPTIONS = (1258, 1458, 1815)  # Samalas, Kuwae and Tambora
 ONSET_SHARE = 0.25  # of its peak forcing, from which an eruption has begun
+PAGES2K_END = 2020  # after the last year of any record
 SUBSTITUTE = "The real southern proxies are the screened PAGES2k records, a substitute for the paper's 111 records."
 
 
@@ -49,16 +51,19 @@ def _ntrend() -> xr.Dataset:
     return record_table(values, places.Long_transformed, places.Lat_transformed, "tree")
 
 
-def _pages2k_series(keys: Iterable[str], hemisphere: str) -> list[pd.Series]:
-    """By year. Sub-annual records are averaged over the hemisphere's year."""
+def _pages2k_records(keys: Iterable[str], names: Iterable[str], hemisphere: str) -> pd.DataFrame:
+    """By year of the Common Era. Sub-annual records are averaged over the hemisphere's year."""
+    progress("Reading PAGES2k")
     files, series = fetch("pages2k"), []
     times, values = (_ragged(files[f"pages2k_compact_{part}.csv"]) for part in ("year", "paleoData_values"))
     for key in keys:
         time, value = (np.array(rows[key].rstrip(",").split(","), float) for rows in (times, values))
         if np.median(np.abs(np.diff(time))) < 0.9:
             time -= (FIRST_MONTH[hemisphere] - 1) / 12
-        series.append(pd.Series(value).groupby(np.floor(time + 1e-3).astype(int)).mean())
-    return series
+        year = np.floor(time + 1e-3).astype(int).clip(0)
+        total, samples = (np.bincount(year, weights, PAGES2K_END) for weights in (value, None))
+        series.append(total / np.where(samples, samples, np.nan))
+    return pd.DataFrame(np.transpose(series), columns=list(names)).loc[1:].dropna(how="all")
 
 
 @stage()
@@ -66,9 +71,10 @@ def pages2k(hemisphere: str) -> xr.Dataset:
     """All of a hemisphere's records, in the Common Era."""
     meta = pd.read_csv(fetch("pages2k")["pages2k_compact_metadata.csv"])
     meta = meta[in_hemisphere(meta.geo_meanLat, hemisphere)]
-    names, series = meta.datasetId.str.removeprefix("pages2k_"), _pages2k_series(meta.datasetId, hemisphere)
-    values = pd.DataFrame({name: record.loc[1:] for name, record in zip(names, series, strict=True)})
-    table = record_table(values, meta.geo_meanLon, meta.geo_meanLat, meta.archiveType)
+    values = _pages2k_records(meta.datasetId, meta.datasetId.str.removeprefix("pages2k_"), hemisphere)
+    # This export has no column of seasons, but its notes keep the authors' own words for over a third of the records.
+    seasons = meta.paleoData_notes.str.extract("seasonality changed - was originally ([^;]*)")[0].fillna("")
+    table = record_table(values, meta.geo_meanLon, meta.geo_meanLat, meta.archiveType, seasons.tolist())
     return table.assign_attrs(noun=f"{hemisphere}ern record")  # for the notes on what is kept
 
 
@@ -78,8 +84,8 @@ def _southern_pages2k() -> xr.Dataset:
     meta = pd.read_csv(screened, sep="\t", header=None, index_col=0, encoding="latin-1").T
     meta = meta[meta.geo_latitude.astype(float) < 0]
     names = meta.dataSetName + (meta.groupby("dataSetName").cumcount() + 1).map(lambda n: f".{n}" if n > 1 else "")
-    series = dict(zip(names, _pages2k_series("pages2k_" + meta.paleoData_TSid, "south"), strict=True))
-    table = record_table(pd.DataFrame(series), meta.geo_longitude, meta.geo_latitude, meta.archiveType)
+    values = _pages2k_records("pages2k_" + meta.paleoData_TSid, names, "south")
+    table = record_table(values, meta.geo_longitude, meta.geo_latitude, meta.archiveType)
     return with_notes(table, SUBSTITUTE)
 
 

@@ -45,8 +45,8 @@ INPUTS = (
     Input(
         "sites",
         "Sites",
-        "One row per site: name, lat and lon; optionally archive, first, last, correlation, target_correlation and "
-        "memory.",
+        "One row per site: name, lat and lon; optionally archive, season, first, last, correlation, "
+        "target_correlation and memory.",
         examples.sites,
         columns=partial(table_columns, "sites"),
     ),
@@ -68,7 +68,13 @@ def own_records(settings: Settings, files: Files) -> xr.Dataset:
     if "sites" in files and rows.lat.isna().any():
         notes.append(f"These proxies have no row in the table of sites: {listed(rows.index[rows.lat.isna()])}.")
     frame, quality = join_by_year(tables, files.all("proxies")), {name: rows[name].to_numpy() for name in TYPICAL}
-    return with_notes(record_table(frame, rows.lon, rows.lat, rows.archive.fillna("").tolist(), **quality), *notes)
+    archives, seasons = (rows[name].fillna("").tolist() for name in ("archive", "season"))
+    table = record_table(frame, rows.lon, rows.lat, archives, seasons, **quality)
+    if unclear := {stated for stated, read in zip(seasons, table.season.values, strict=True) if stated and not read}:
+        notes.append(
+            f"These seasons are not understood, and count as unstated: {listed(map(quoted, sorted(unclear)))}."
+        )
+    return with_notes(table, *notes)
 
 
 def own_network(settings: Settings, files: Files, years: IntArray) -> xr.Dataset:
@@ -82,7 +88,16 @@ def own_network(settings: Settings, files: Files, years: IntArray) -> xr.Dataset
     sites = own_sites(settings, files)[0]
     absent = (years[:, None] < sites["first"].to_numpy()) | (years[:, None] > sites["last"].to_numpy())
     quality = {name: sites[name].to_numpy() for name in TYPICAL}
-    return site_table(list(sites.index), sites.lon, sites.lat, years, ~absent, sites.archive.tolist(), **quality)
+    return site_table(
+        list(sites.index),
+        sites.lon,
+        sites.lat,
+        years,
+        ~absent,
+        sites.archive.tolist(),
+        sites.season.tolist(),
+        **quality,
+    )
 
 
 def has_places(settings: Settings, files: Files) -> bool:

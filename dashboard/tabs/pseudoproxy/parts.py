@@ -23,7 +23,7 @@ TITLES = {"north": "Northern Hemisphere", "south": "Southern Hemisphere"}
 SIDE_COLOURS = {"north": BLUE, "south": GOLD}
 TEMPERATURE = Axis("Temperature anomaly (K)")
 CLICK_REACH_KM = 450
-SITE_VARIABLES = ["site_name", "lon", "lat", "first_year", "status"]
+SITE_VARIABLES = ["site_name", "lon", "lat", "archive", "season", "first_year", "status"]
 _FIXED = {TRUTH: INK, REAL: RED, "NoNoise": GREEN, "Random sites": PURPLE, "TargetCor": GOLD}
 _MEANINGS = {
     "NoNoise": "perfect proxies",
@@ -123,7 +123,8 @@ def box_chart(result: xr.Dataset, name: str, title: str, axis: Axis, rule: float
 def site_layers(result: xr.Dataset, size: float, ages: Scale | None = None) -> list[hv.Element]:
     def points(status: str, label: str, **style: Any) -> hv.Points:
         chosen = result.isel(site=((result.status == status) & result.lat.notnull()).values)
-        hover = {"Site": chosen.site_name.values, "First year": chosen.first_year.values.astype(str)}
+        kind = np.strings.strip(chosen.archive.values.astype(str) + ", " + chosen.season.values.astype(str), ", ")
+        hover = {"Site": chosen.site_name.values, "Record": kind, "First year": chosen.first_year.values.astype(str)}
         if status == "used" and ages:
             style |= {"values": chosen.first_year.values, "scale": ages}
         return plots.points(chosen.lon.values, chosen.lat.values, label, hover=hover, **style)

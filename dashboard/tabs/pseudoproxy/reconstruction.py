@@ -160,7 +160,8 @@ def _asked_and_obtained(
 def draw_network(result: xr.Dataset, settings: Settings) -> Sheet:
     mapped = bool(result.lat.notnull().any())
     figures = [_map(result, settings, "wide"), _available(result, "narrow")] if mapped else [_available(result, "full")]
-    finding = f"Of {int(result.sites)} proxies, {int(result.oldest_sites)} reach back to the year {int(result.year[0])}"
+    first = result.oldest_sites.attrs["years"]
+    finding = f"Of {int(result.sites)} proxies, {int(result.oldest_sites)} reach back to the year {first}"
     if "unmet" in result:
         figures.append(
             _asked_and_obtained(

@@ -77,7 +77,16 @@ def _table(file: File, described: dict[str, Any], rows: bytes) -> Table:
     )
     named = dict(zip(table.columns, columns, strict=True))
     units = {name: str(column["units"]) for name, column in named.items() if column.get("units")}
-    return replace(table, units=units, meanings={name: Meaning.DATA for name in named if _is_main(named[name])})
+    meanings = {name: Meaning.DATA for name in named if _is_main(named[name])}
+    return replace(table, units=units, meanings=meanings, seasons={name: _season(named[name]) for name in named})
+
+
+def _season(column: dict[str, Any]) -> str:
+    """Of its interpretation as climate, of which older files have just one."""
+    given = column.get("interpretation") or column.get("climateInterpretation")
+    entries = [entry for entry in (given if isinstance(given, list) else [given]) if isinstance(entry, dict)]
+    stated = (entry.get("seasonality") for entry in entries if entry.get("scope", "climate") == "climate")
+    return str(next(filter(None, stated), ""))
 
 
 def _is_main(column: dict[str, Any]) -> bool:

@@ -18,7 +18,7 @@ from core.files import File
 _BANNER = re.compile(r"NOAA\sPaleoclimatology\sProgram|World\sData\s(Center|Service)\sfor\sPaleoclimatology", re.I)
 _FIELD = re.compile(r"#\s*(\w+):\s*(\S.*?)\s*$")
 # '## name <tab> what, material, error, units, seasonality, ...'
-_VARIABLE = re.compile(r"##\s*(\S+)\s+[^,]*,[^,]*,[^,]*,([^,]*)")
+_VARIABLE = re.compile(r"##\s*(\S+)\s+[^,]*,[^,]*,[^,]*,([^,]*),?([^,]*)")
 
 
 def from_lines(file: File, lines: Sequence[str]) -> Table | None:
@@ -31,13 +31,14 @@ def from_lines(file: File, lines: Sequence[str]) -> Table | None:
     # The header may hold a table of dates, or a line that has lost its mark; the data come after all of it.
     header = lines[: described[-1] + 1]
     table = parse_lines(file, lines, len(header))
-    units = {table.find(found[1]): found[2].strip() for line in header if (found := _VARIABLE.match(line[:500]))}
+    variables = {table.find(found[1]): found for line in header if (found := _VARIABLE.match(line[:500]))}
     table = replace(
         table,
         format="NOAA's paleoclimatology template",
         is_record=True,
         missing=frozenset(declared_codes(header)),
-        units={name: unit for name, unit in units.items() if name and unit},
+        units={name: found[2].strip() for name, found in variables.items() if name and found[2].strip()},
+        seasons={name: found[3].strip() for name, found in variables.items() if name},
     )
     stated = {found[1].casefold(): found[2] for line in header if (found := _FIELD.match(line[:500]))}
     return with_site(
