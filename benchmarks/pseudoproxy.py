@@ -11,7 +11,7 @@ from scipy.special import log_ndtr
 from benchmarks.timing import Row, timed
 from core.arrays import FloatArray, IntArray
 from core.files import NO_FILES
-from core.pseudoproxy import Settings, assimilate, run
+from core.pseudoproxy import Settings, assimilate, next_site, run
 from core.pseudoproxy.data.pseudoproxies import Sampler
 from core.pseudoproxy.methods.calibration import withhold
 from core.pseudoproxy.methods.paico import pairwise_comparison
@@ -103,7 +103,7 @@ def rows() -> Iterator[Row]:
                 plain_member(side(member).values, side.world.truth[0], side.calibration, side is south, rng)
 
     peer, name = timed(plain_ensemble), f"plain NumPy, scaled from {PEER_MEMBERS} members"
-    for members, goal in ((100, 1.5), (10, 0.4), (1000, None)):
+    for members, goal in ((100, 1.0), (10, 0.4), (1000, None)):
         work = f"Pseudoproxy run, both hemispheres, {members} members × 1001 years"
         ours = timed(
             lambda repeat, members=members: run(PAPER.replace(members=members, seed=10 * members + repeat)),
@@ -113,6 +113,8 @@ def rows() -> Iterator[Row]:
     yield Row(
         "TargetCor, 100 members, best of 100 draws", timed(lambda seed: run(PAPER.replace(noise="target", seed=seed)))
     )
+
+    yield Row("Next site, 300 places, both hemispheres", timed(lambda seed: next_site(PAPER.replace(seed=seed))), 2)
 
     proxies, truth = north(0).values, north.world.truth[0]
     np.testing.assert_allclose(pairwise_comparison(proxies), plain_paico(proxies), atol=1e-6)

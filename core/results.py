@@ -168,7 +168,8 @@ def analysis(function: Callable[..., xr.Dataset]) -> Analysis:
 
         def smaller(**changes: Any) -> xr.Dataset:
             draft = stamped(settings.replace(**changes), files, **extras)
-            note = f"Provisional: from the first {changes['members']} members, while the rest are computed."
+            first = "member" if changes["members"] == 1 else f"{changes['members']} members"
+            note = f"Provisional: from the first {first}, while the rest are computed."
             return draft.assign_attrs(notes="\n".join([note, *draft.attrs.get("notes", "").splitlines()]))
 
         with recording() as sources, previewing(lambda draft: stamp(draft, recorded_so_far()), smaller):

@@ -15,6 +15,7 @@ from core.paths import ASSETS
 from core.pseudoproxy import STUDY, Settings
 from core.pseudoproxy.data import sources
 from core.pseudoproxy.methods import diagnostics, tls
+from core.pseudoproxy.methods.nested import merge_nests
 from core.runtime.jobs import Cancelled, Job, running
 from core.stats import smoothing
 from dashboard.lessons import Lesson
@@ -109,9 +110,25 @@ def test_the_truth_scales_on_its_own_model_by_one():
     assert float(result.true_factor_north) == pytest.approx(1, abs=0.05) and result.sizes["run"] == 14
 
 
-def test_the_promised_gain_is_what_adding_that_site_gives():
-    base = SMALL.replace(hemisphere="north", noise="none", sampling=False, members=1, pool_runs=False)
-    advice = study.next_site(base)
+@pytest.mark.parametrize("method", ["bhm", "paico"])
+def test_a_slow_method_is_drafted_from_one_member_and_then_from_a_few(method):
+    seen, job = [], Job()
+    job.on_preview = lambda draft: (seen.append(draft), job.cancelled.set() if len(seen) == 2 else None)
+    with running(job), pytest.raises(Cancelled):
+        study.run(Settings(data="simulated", hemisphere="north", method=method, sweeps=500, seed=9))
+    assert [draft.sizes["member"] for draft in seen] == [1, 3]
+    assert all(draft.attrs["notes"].startswith("Provisional") for draft in seen)
+
+
+@pytest.mark.parametrize("method", ["cps", "pcr"])
+def test_the_promised_gain_is_what_adding_that_site_gives_and_a_draft_comes_first(method, monkeypatch):
+    monkeypatch.setattr("core.pseudoproxy.analyses.next_site.TRIAL_PLACES", 40)
+    base = SMALL.replace(hemisphere="north", method=method, noise="none", sampling=False, members=1, pool_runs=False)
+    drafts = []
+    with running(Job(on_preview=drafts.append)):
+        advice = study.next_site(base.replace(seed=40))  # a seed of its own, since the cache does not see the patch
+    assert "Provisional" in drafts[0].attrs["notes"] and "Provisional" not in advice.attrs["notes"]
+    assert advice.gain.max() == advice.gain_north
 
     def error(own):
         result = study.run(own)
@@ -120,6 +137,13 @@ def test_the_promised_gain_is_what_adding_that_site_gives():
     added = base.replace(added=((float(advice.best_lat_north), float(advice.best_lon_north)),))
     assert 100 * (1 - error(added) / error(base)) == pytest.approx(float(advice.gain_north), abs=1e-3)
     assert advice.gain_north > 1
+
+
+@given(st.integers(0, 99), st.integers(1, 10))
+def test_merged_nests_are_few_and_invent_no_value(seed, most):
+    present = np.arange(60)[:, None] >= np.random.default_rng(seed).integers(0, 50, 12) * (np.arange(12) > 0)
+    merged = merge_nests(present, np.arange(60) < 50, most)
+    assert len(np.unique(merged[:50], axis=0)) <= most and (merged <= present).all() and merged[50:].all()
 
 
 def test_clicks_add_remove_and_restore_sites():

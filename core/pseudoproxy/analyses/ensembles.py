@@ -18,15 +18,17 @@ from core.pseudoproxy.data.pseudoproxies import Sampler
 from core.pseudoproxy.experiments import SLOW_METHODS
 from core.pseudoproxy.methods.intervals import CalibrationError, calibration_error
 from core.pseudoproxy.methods.kalman import Prior
-from core.pseudoproxy.methods.nested import find_nests
+from core.pseudoproxy.methods.nested import MOST_NESTS, find_nests
 from core.pseudoproxy.methods.paico import check_length
-from core.pseudoproxy.methods.reconstruction import SCORES, Method, OwnMethod, Problem, fit_ensemble
+from core.pseudoproxy.methods.reconstruction import FEWEST_SWEEPS, SCORES, Method, OwnMethod, Problem, fit_ensemble
 from core.pseudoproxy.settings import FITTING, PSEUDOPROXIES, RECORDS, Settings
 from core.runtime.cache import stage
 from core.runtime.jobs import preview_smaller
 
 FIRST_MEMBERS, FIRST_SLOW_MEMBERS = 10, 3  # are kept apart, to be drawn while the rest are computed
 WORTH_A_PREVIEW_SECONDS = 0.8  # of estimated processor time, which two cores spend in half a second
+QUICK_SECONDS = 0.3  # of the same, for the first members
+SECOND_PREVIEW_FACTOR = 4  # the whole has to take so many times as long as a second preview
 BATCH_SECONDS = 0.02
 MOST_SECONDS = 120  # of estimated processor time for one request
 _BY_MEMBER = {"members": ("member", "year"), "runs": "member", "skill": ("member", "score"), "rhat": "member"}
@@ -131,7 +133,7 @@ def own_method(function: OwnMethod | None, name: str | None = None) -> Method | 
     return function and Method(name or getattr(function, "__name__", "your method"), function=function)
 
 
-def _member_seconds(source: ProxySource, settings: Settings) -> float:
+def _member_seconds(source: ProxySource, settings: Settings, most_nests: int = MOST_NESTS) -> float:
     """A rough cost from the count of operations. With no clock in it, every machine refuses the same requests."""
     (years, sites), window = source.present.shape, len(source.calibration)
     seconds = 5e-4 + 2e-8 * years * sites + 1e-8 * sites * window * source.draws
@@ -140,7 +142,7 @@ def _member_seconds(source: ProxySource, settings: Settings) -> float:
         return seconds + years**2 * (8e-8 + 2e-10 * sites)
     if settings.method == "bhm":
         return seconds + settings.sweeps * (3e-9 * source.present.sum() + 6e-8 * years + 6e-7 * sites)
-    nests = min(years, 1 + np.any(source.present[1:] != source.present[:-1], axis=1).sum())
+    nests = min(most_nests, years, 1 + np.any(source.present[1:] != source.present[:-1], axis=1).sum())
     if settings.method == "da":
         return float(seconds + 1e-3 + nests * (2e-5 + 1e-8 * sites**2 + 1e-11 * sites**3))
     size = min(sites, window)
@@ -148,8 +150,8 @@ def _member_seconds(source: ProxySource, settings: Settings) -> float:
     return float(seconds + nests * (regression + 2e-10 * nests * sites))
 
 
-def seconds_needed(settings: Settings, files: Files, real: bool = False) -> float:
-    return _member_seconds(proxy_source(settings, files, real), settings) * _count(settings, real)
+def seconds_needed(settings: Settings, files: Files, real: bool = False, most_nests: int = MOST_NESTS) -> float:
+    return _member_seconds(proxy_source(settings, files, real), settings, most_nests) * _count(settings, real)
 
 
 def check_effort(seconds: Iterable[float]) -> None:
@@ -204,16 +206,22 @@ _ERROR = {real: stage(*names)(_error) for real, names in _READS.items()}
 
 def plan_ensembles(wanted: Iterable[tuple[Settings, bool]], files: Files) -> None:
     """Call with the settings of each ensemble to come, and whether it is of real proxies. Too much work is refused, and
-    if much is still to do the running analysis is previewed with the first members."""
+    if much is still to do the running analysis is previewed: with the first members, and before that with one member
+    and short chains if even those are slow."""
     seconds = [(own, real, seconds_needed(own, files, real)) for own, real in wanted]
     check_effort(cost for _, _, cost in seconds)
-    to_do = [
-        (_first(own), cost)
-        for own, real, cost in seconds
-        if _count(own, real) > _first(own) and not _LATER[real].has_begun(own, files, real, _count(own, real))
-    ]
-    if sum(cost for _, cost in to_do) > WORTH_A_PREVIEW_SECONDS:
-        preview_smaller(members=min(to_do)[0])
+    first_seconds, later_seconds, firsts = 0.0, 0.0, []
+    for own, real, cost in seconds:
+        count = _count(own, real)
+        first = min(count, _first(own))
+        first_seconds += 0 if _FIRST[real].has_begun(own, files, real, 0, first) else cost * first / count
+        if count > first and not _LATER[real].has_begun(own, files, real, count):
+            later_seconds += cost
+            firsts.append(first)
+    if is_slow := first_seconds > QUICK_SECONDS:
+        preview_smaller(members=1, sweeps=FEWEST_SWEEPS)
+    if later_seconds > (SECOND_PREVIEW_FACTOR * first_seconds if is_slow else WORTH_A_PREVIEW_SECONDS):
+        preview_smaller(members=min(firsts))
 
 
 def ensemble(settings: Settings, files: Files, real: bool = False, own: Method | None = None) -> Ensemble:

@@ -120,7 +120,7 @@ def _measured(table: xr.Dataset, rows: IntArray, settings: Settings) -> xr.Datas
         measured["target_correlation"] = correlation(window, table.target.values[rows])
     if settings.noise == "real" and table.correlation.isnull().any():
         measured["correlation"] = observed_correlation(table, rows, settings.hemisphere, settings.correlation)
-    return table.assign({name: table[name].where(table[name].notnull(), values) for name, values in measured.items()})
+    return table.assign({name: table[name].variable.fillna(values) for name, values in measured.items()})
 
 
 def _with_added(table: xr.Dataset, settings: Settings) -> xr.Dataset:
@@ -141,9 +141,9 @@ def _with_added(table: xr.Dataset, settings: Settings) -> xr.Dataset:
     return joined.assign(added=("site", np.arange(joined.sizes["site"]) >= table.sizes["site"]))
 
 
-@stage(*SITES)
-def model_network(settings: Settings, files: Files) -> xr.Dataset:
-    """The sites of a pseudoproxy experiment, each with its `cell` of the world. Random sites have no cell yet."""
+@stage(*RECORDS, "network", "noise", "correlation", "gaps")
+def _with_quality(settings: Settings, files: Files) -> xr.Dataset:
+    """The network's sites that can be calibrated, each with its own quality or else the typical one."""
     model = world(settings, files)
     rows = calibration_rows(model.years, model.truth[0], settings)
     table = _calibratable(_described(settings, files, model.years, rows), rows)
@@ -154,7 +154,13 @@ def model_network(settings: Settings, files: Files) -> xr.Dataset:
             table = with_notes(
                 table, f"With no {what} of their own, these sites take {TYPICAL[name]}: {listed(unknown)}."
             )
-    table = _with_added(table.assign({name: table[name].fillna(value) for name, value in TYPICAL.items()}), settings)
+    return table.assign({name: table[name].variable.fillna(value) for name, value in TYPICAL.items()})
+
+
+@stage(*SITES)
+def model_network(settings: Settings, files: Files) -> xr.Dataset:
+    """The sites of a pseudoproxy experiment, each with its `cell` of the world. Random sites have no cell yet."""
+    model, table = world(settings, files), _with_added(_with_quality(settings, files), settings)
     cell, distance = nearest_cell(model.lon, model.lat, table.lon, table.lat)
     table = table.assign(cell=("site", cell))
     if not settings.random_sites:

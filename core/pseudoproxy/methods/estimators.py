@@ -13,10 +13,9 @@ from core.pseudoproxy.methods.bayesian import CONVERGED_BELOW
 from core.pseudoproxy.methods.calibration import rows_with_target, unusable_proxies
 from core.pseudoproxy.methods.intervals import calibration_error, prediction_band, why_withheld
 from core.pseudoproxy.methods.labels import YearlySeries, YearlyTable, calibration_years, yearly_series, yearly_table
-from core.pseudoproxy.methods.reconstruction import FIXED_SHARE, SWEEPS, Method, Problem, fit_ensemble
+from core.pseudoproxy.methods.reconstruction import FEWEST_SWEEPS, FIXED_SHARE, SWEEPS, Method, Problem, fit_ensemble
 from core.runtime.blas import one_blas_thread
 
-FEWEST_SWEEPS = 50
 CALLER = 4  # the stack level, seen from `_reconstruct`, of whoever called the public function
 
 

@@ -39,6 +39,23 @@ def find_nests(present: BoolArray) -> Nests:
     return Nests(of_year, sets, (sets.astype(np.float32) @ (~sets).T.astype(np.float32) == 0).astype(float))
 
 
+def merge_nests(present: BoolArray, years: BoolArray, most: int) -> BoolArray:
+    """A network (year, proxy) with at most so many nests in the chosen `years`.
+
+    These are ranked by their number of proxies and cut into equal groups, each of which keeps the proxies that it has
+    throughout. A group that would keep none stays as it is.
+
+    >>> merge_nests(np.tri(4, dtype=bool), np.ones(4, bool), 2).sum(axis=1).tolist()
+    [1, 1, 3, 3]
+    """
+    merged, rows = present.copy(), np.flatnonzero(years)
+    if len(find_nests(present[rows]).sets) > most:
+        for group in np.array_split(rows[np.argsort(present[rows].sum(axis=1), kind="stable")], most):
+            if (shared := present[group].all(axis=0)).any():
+                merged[group] = shared
+    return merged
+
+
 @kernel(fastmath=True)
 def _reflect(reflectors: FloatArray, row: int, vector: FloatArray) -> None:
     along = 0.0

@@ -23,7 +23,7 @@ from core.stats.skill import correlation, rmse
 SCORES = ("re", "r2", "rmse")
 NESTED_METHODS = ("cps", "plain-cps", "pcr", "da")
 VARIANCE_SHARES, FIXED_SHARE = (0.4, 0.9), 0.7
-SWEEPS = 1250
+SWEEPS, FEWEST_SWEEPS = 1250, 50
 
 # Proxies, target and the years to calibrate on -> a series by year.
 OwnMethod = Callable[[pd.DataFrame, pd.Series, pd.Index], YearlyTable]
