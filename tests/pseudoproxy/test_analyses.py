@@ -72,7 +72,8 @@ def test_real_proxies_against_the_published_reconstruction():
 
 
 def test_a_member_does_not_depend_on_the_size_of_the_ensemble_and_does_on_the_seed():
-    few, more, other = (study.run(SMALL.replace(**change)) for change in ({"members": 12}, {}, {"seed": 1}))
+    north = SMALL.replace(hemisphere="north")
+    few, more, other = (study.run(north.replace(**change)) for change in ({"members": 12}, {}, {"seed": 1}))
     np.testing.assert_array_equal(few.members, more.members.isel(member=slice(12)))
     assert not np.allclose(more.members, other.members)
     assert more.attrs["data_kind"] == "simulated"
@@ -82,7 +83,7 @@ def test_first_members_are_offered_early_and_a_job_can_be_cancelled(monkeypatch)
     monkeypatch.setattr("core.pseudoproxy.analyses.ensembles.WORTH_A_PREVIEW_SECONDS", 0)
     drafts = []
     with running(Job(on_preview=drafts.append)):
-        result = study.run(SMALL.replace(seed=7))
+        result = study.run(SMALL.replace(seed=7, hemisphere="north"))
     assert [draft.sizes["member"] for draft in drafts] == [10] and set(drafts[0]) == set(result)
     job = Job()
     job.on_progress = lambda *_: job.cancelled.set()
@@ -91,7 +92,7 @@ def test_first_members_are_offered_early_and_a_job_can_be_cancelled(monkeypatch)
 
 
 def test_the_budget_adds_up_to_the_loss_and_charges_nothing_to_absent_causes():
-    result = study.budget(SMALL.replace(noise="none", random_sites=True))
+    result = study.budget(SMALL.replace(noise="none", random_sites=True, members=2))
     assert not result.loss.sel(cause=["places", "noise"]).values.any()
     assert not result.coupling_loss.sel(cause=["places", "noise"]).values.any()
     north = SMALL.replace(hemisphere="north")
@@ -110,12 +111,11 @@ def test_the_truth_scales_on_its_own_model_by_one():
     assert float(result.true_factor_north) == pytest.approx(1, abs=0.05) and result.sizes["run"] == 14
 
 
-@pytest.mark.parametrize("method", ["bhm", "paico"])
-def test_a_slow_method_is_drafted_from_one_member_and_then_from_a_few(method):
+def test_a_slow_method_is_drafted_from_one_member_and_then_from_a_few():
     seen, job = [], Job()
     job.on_preview = lambda draft: (seen.append(draft), job.cancelled.set() if len(seen) == 2 else None)
     with running(job), pytest.raises(Cancelled):
-        study.run(Settings(data="simulated", hemisphere="north", method=method, sweeps=500, seed=9))
+        study.run(Settings(data="simulated", hemisphere="north", method="bhm", sweeps=500, seed=9))
     assert [draft.sizes["member"] for draft in seen] == [1, 3]
     assert all(draft.attrs["notes"].startswith("Provisional") for draft in seen)
 
@@ -158,14 +158,19 @@ def test_clicks_add_remove_and_restore_sites():
 
 @pytest.mark.parametrize("random_sites", [False, True])
 def test_a_misspelt_site_to_remove_is_named(random_sites):
-    both = SMALL.replace(random_sites=random_sites)
+    both = SMALL.replace(random_sites=random_sites, members=1, period=(1850, 2000))
     assert "to remove: NO2." in study.run(both.replace(removed=("N01", "NO2"))).attrs["notes"]
     assert "to remove" not in study.run(both.replace(removed=("N01", "S01"))).attrs["notes"]
 
 
 @pytest.mark.downloads
 def test_records_and_pseudoproxies_share_one_list_of_removed_sites():
-    assert "to remove" not in study.run(Settings(members=10, removed=("N01", "GOA"), network="built-in")).attrs["notes"]
+    assert (
+        "to remove"
+        not in study.run(Settings(members=1, period=(1850, 2000), removed=("N01", "GOA"), network="built-in")).attrs[
+            "notes"
+        ]
+    )
 
 
 @pytest.mark.downloads

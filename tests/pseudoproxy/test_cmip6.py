@@ -12,6 +12,7 @@ from core.errors import ClimLensError, MissingData
 from core.paths import download_folder
 from core.pseudoproxy import STUDY, Settings
 from core.pseudoproxy.data import simulated
+from dashboard.tabs.pseudoproxy import TAB
 
 pytestmark = pytest.mark.downloads
 FEW = Settings(data="cmip6", members=2, experiments=("current",))
@@ -48,13 +49,19 @@ def test_without_runs_it_says_how_to_get_them(archive):
         study.run(FEW)
 
 
-def test_the_runs_are_joined_sampled_at_the_real_networks_and_judged(fetched):
+def test_the_runs_are_joined_sampled_at_the_real_networks_shown_in_every_view_and_judged(fetched):
     result, same = study.run(FEW), study.run(FEW.replace(data="simulated", network="real"))
     np.testing.assert_allclose(result.target, same.target, atol=0.005)
     assert result.attrs["data_kind"] == "real" and result.sizes["site"] == 95 and "real_median" in result
-    for analysis in (study.scaling, study.maps):
-        with pytest.raises(ClimLensError, match="has one"):
-            analysis(FEW)
+    own = FEW.replace(members=1, period=(1700, 2000))
+    for view in TAB.views:
+        if view.name in ("scaling", "maps", "field-skill"):
+            with pytest.raises(ClimLensError, match="has one"):
+                view.analysis(own)
+        else:
+            shown = view.analysis(chosen := own if view.name == "hemispheres" else own.replace(hemisphere="north"))
+            assert shown.attrs["data_kind"] == "real"
+            assert ("CMIP6 millennium" in view.draw(shown, chosen).finding) == (view.name not in ("proxies", "records"))
     assert study.volcanoes(FEW).true_cooling_north > 0.3
     claim = next(claim for claim in STUDY.claims if "CMIP6" in claim.text and "4a" in claim.text)
     row = judge("pseudoproxy", replace(claim, result=lambda: study.hemispheres(FEW), seeds=()))

@@ -36,8 +36,21 @@ def test_a_click_on_a_star_adds_that_site_however_near_another_lies():
 
 @pytest.mark.parametrize("view", ["compare", "skill", "volcanoes", "scaling", "budget", "curves"])
 def test_a_finding_on_simulated_numbers_says_so_beside_own_proxies(view):
-    own = SMALL.replace(data="yours")
+    own = SMALL.replace(data="yours", members=1, experiments=("current",))
     assert "simulated millennium at your sites" in sheet(view, own, examples("proxies", "target", "sites")).finding
+
+
+@pytest.mark.parametrize("view", [view.name for view in TAB.views if "experiments" in view.controls])
+def test_assimilation_stands_in_every_view_that_compares_methods(view):
+    own = SMALL.replace(experiments=("da", "cps"), period=(1700, 2000))
+    assert "in the experiment Assimilation" in sheet(view, own).finding
+
+
+def test_a_click_on_the_map_of_skill_adds_a_site_and_the_year_can_be_played():
+    own = SMALL.replace(hemisphere="north", period=(1850, 2000))
+    changes = sheet("field-skill", own).figures[0].on_click(*projection(None).forward(-144, 13.5))
+    assert changes == {"added": ((13.5, -144),)}
+    assert TAB.player == "map_year" and TAB.player in VIEWS["maps"].controls
 
 
 def test_no_control_of_a_model_is_offered_for_real_proxies():
