@@ -28,17 +28,19 @@ def _places(settings: Settings, grid: ModelGrid | None) -> dict[str, str]:
     return names
 
 
-def _projection_options(settings: Settings, files: Files) -> Options:
-    """Those that do not depend on the runs."""
+def _projection_options(settings: Settings, files: Files) -> tuple[Options, list[int]]:
+    """Those that do not depend on the runs, and years that the user's own paths reach."""
     own = []
     with suppress(ClimLensError):
         own = read_paths(settings, files)[0] if "paths" in files else []
     automatic = {"pathway": own[0].name if own else DRAWN, "threshold": THRESHOLDS[settings.units]}
-    return Options({"pathway": pathway_names(own)}, automatic=automatic)
+    is_redrawn = settings.path != Settings.model_fields["path"].default
+    years = [year for pathway in own for year in pathway.span] + [int(year) for year, _ in settings.path] * is_redrawn
+    return Options({"pathway": pathway_names(own)}, automatic=automatic), years
 
 
 def options(settings: Settings, files: Files) -> Options:
-    always = _projection_options(settings, files)
+    always, path_years = _projection_options(settings, files)
     try:
         if "emulator" in files and "runs" not in files:
             models = {model: model for model in saved_emulators(files)}
@@ -72,7 +74,8 @@ def options(settings: Settings, files: Files) -> Options:
         for (_, name), (start, end) in contents.spans.items()
         if name in (settings.target, *settings.predictor) or settings.target not in spans
     )
-    bounds: dict[str, tuple[float, float]] = {"period": (first, last)}
+    reach = first, last, *path_years  # a projection's period may lie beyond the runs
+    bounds: dict[str, tuple[float, float]] = {"period": (min(reach), max(reach))}
     for name in ("window", "baseline"):
         low, high = Settings.control(name).bounds or (0, 0)
         bounds[name] = low, max(low + 1, min(high, shortest))

@@ -80,7 +80,8 @@ class Settings(base.Settings):
     period: Span | None = setting(
         None,
         "Period",
-        "The years that errors are averaged over. Automatic: all of the target's, and for maps its last 31.",
+        "The years that errors are averaged over. Automatic: all of the target's, and for maps its last 31. "
+        "A projection's numbers are for the period's last year, or else the path's.",
         bounds=(0, 9999),
         step=1,
     )
@@ -306,9 +307,9 @@ class Settings(base.Settings):
         years = [year for year, _ in points]
         if len(years) < 2:
             raise SettingError("path", "needs at least two points, such as 2020:1.2,2100:2.")
-        if odd := [year for year in years if year % 1 or years.count(year) > 1]:
-            raise SettingError("path", f"needs each point in a whole year of its own, and {odd[0]:g} is not.")
         for year, warming in points:
+            if year % 1 or years.count(year) > 1:
+                raise SettingError("path", f"{year:g} is {'not a whole year' if year % 1 else 'given twice'}.")
             if not (PATH_YEARS[0] <= year <= PATH_YEARS[1] and PATH_KELVIN[0] <= warming <= PATH_KELVIN[1]):
                 limits = "the years {} to {} and {} to {} K".format(*PATH_YEARS, *PATH_KELVIN)
                 raise SettingError("path", f"{year:g}:{warming:g} is outside {limits}.")

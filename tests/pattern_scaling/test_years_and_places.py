@@ -12,7 +12,19 @@ from pytest import approx
 from core.data.builtin import builtin_dataset
 from core.errors import SettingError
 from core.files import File
-from core.pattern_scaling import STUDY, Files, Settings, local, matrix, patterns, peaks, predictors, remedies, run
+from core.pattern_scaling import (
+    STUDY,
+    Files,
+    Settings,
+    local,
+    matrix,
+    patterns,
+    peaks,
+    predictors,
+    projection,
+    remedies,
+    run,
+)
 from core.pattern_scaling import warming_path as path
 from core.pattern_scaling.data.ensemble import ModelGrid
 from core.pattern_scaling.data.places import find_place
@@ -137,6 +149,14 @@ def test_a_path_unlike_any_scenario_gets_no_error(points):
     assert result.local_error.isnull() and result.total_error.isnull() and result.emulation_error.isnull().all()
     assert result.caveats.startswith("No emulation error") and not result.similar_scenario
     assert result.local_error.withheld[1:] in result.caveats
+
+
+def test_a_projection_takes_a_period_beyond_the_runs_and_borrows_no_error_there():
+    settings = IPSL.replace(path="2020:1.5,2060:2.9,2100:4.4,2200:6", period="2150:2180")
+    assert STUDY.options(settings, Files()).bounds["period"] == (2015, 2200)
+    result = projection(settings)
+    assert result.final_local == result.local_change.loc[2180] and result.final_local.years == "2180"
+    assert "do not reach that year" in result.local_error.withheld
 
 
 def test_a_path_between_two_scenarios_gets_one_in_its_table():

@@ -80,7 +80,7 @@ def matrix(settings: Settings, files: Files) -> xr.Dataset:
     share, dims = pattern_share(mean[0], mean[1]), ("predictor", "target")
     row, column = predictors.index(settings.predictor), scenarios.index(settings.target)
     over = years_name(period) if settings.period else "all years of each target"
-    attrs["years"] = years_name(period)
+    attrs |= {"years": years_name(period), "averaged_over": over}
     variables = error_numbers(mean[:, row, column], scope(attrs["area"], period, settings.season), settings.units) | {
         kind: variable(dims, sizes, f"{title}, mean size, {over}", settings.units)
         for (kind, title), sizes in zip(KINDS.items(), mean, strict=True)

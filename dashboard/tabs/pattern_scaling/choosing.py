@@ -8,7 +8,7 @@ import xarray as xr
 
 from core.pattern_scaling import Settings, scenario_label
 from dashboard import plots
-from dashboard.plots.colours import GOLD, GREY, RED, Scale, round_limit
+from dashboard.plots.colours import GREY, INK, RED, Scale, round_limit
 from dashboard.plots.figure import Axis, Figure
 from dashboard.plots.kinds import bars, categories, matrix, whiskers
 from dashboard.tabs.pattern_scaling.errors import NUMBERS
@@ -54,7 +54,7 @@ def draw_matrix(result: xr.Dataset, settings: Settings) -> Sheet:
             "{:.0f}" if name == "share" else "{:.3f}",
             (rows.index(settings.predictor), targets.index(settings.target)),
             choose,
-            caption=PANELS[name][1],
+            caption=f"Over {result.averaged_over}. {PANELS[name][1]}",
             variables=[name],
             width="half" if len(shown) > 1 else "wide",
         )
@@ -97,7 +97,7 @@ def draw_sets(result: xr.Dataset, settings: Settings) -> Sheet:
             [
                 *groups,
                 whiskers(rank, np.maximum(total - spread, 0), total + spread, horizontal=True),
-                plots.rule(x=float(result.timeseries_error), label="Own pattern", colour=GOLD, width=2),
+                plots.rule(x=float(result.timeseries_error), label="Own pattern", colour=INK, width=2),
             ]
         ),
         Axis(f"Total error, mean size in {result.years} ({words.unit})"),

@@ -44,7 +44,7 @@ def _through_time(result: xr.Dataset, title: str, **chart: Any) -> Figure:
         hv.Overlay([plots.rule(y=0, dash="solid"), *layers]),
         YEAR,
         Axis(with_units("Mean size of error", result.total_error.units)),
-        caption=f"Sizes, which do not add up as signed errors do. Change is against {result.baseline}, which keeps "
+        caption=f"These are sizes, so they do not add up. Change is against {result.baseline}, which keeps "
         f"errors small near those years.{bands}",
         variables=[f"{kind}_by_year{part}" for kind in ERRORS for part in ("", "_spread")],
         **chart,

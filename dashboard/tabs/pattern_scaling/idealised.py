@@ -26,13 +26,13 @@ def draw(result: xr.Dataset, settings: Settings) -> Sheet:
     ends = [warming.values.argmin(), warming.values.argmax()]
     local = Axis(f"Local warming against {result.baseline} (K)", (0.4, 3.1))
     series = plots.chart(
-        "An imaginary place, as warming peaks and falls",
+        "Warming peaks and falls",
         plots.line(year, warming, "Globe", GREY, dash="dotted")
-        * plots.line(year, result.target_warming, "Place, in the target", INK)
+        * plots.line(year, result.target_warming, "Place", INK)
         * plots.line(year, result.emulated, "Emulated", BLUE, dash="dashed"),
         YEAR,
         Axis(f"Warming against {result.baseline} (K)", local.limits),
-        caption="An emulation is the global curve, stretched and shifted. It can never peak in another year.",
+        caption="The place is imaginary. Its emulation is the global curve, stretched and shifted, and peaks with it.",
         variables=["global_warming", "target_warming", "emulated"],
         width="narrow",
     )
@@ -41,7 +41,7 @@ def draw(result: xr.Dataset, settings: Settings) -> Sheet:
         plots.line(warming, result.target_warming, "Target", INK)
         * plots.line(warming, result.predictor_warming, "Predictor", GREEN, dash="dashdot")
         * plots.line(warming[ends], result.emulated[ends], "Fitted line", BLUE, dash="dashed"),
-        Axis(f"Global warming against {result.baseline} (K)"),
+        Axis(f"Global warming against {result.baseline} (K)", (0.95, 2.05)),
         local,
         caption="A place that is out of step traces a loop, which no straight line can follow.",
         variables=["global_warming", "target_warming", "predictor_warming", "emulated"],

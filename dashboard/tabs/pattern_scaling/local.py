@@ -79,14 +79,15 @@ def draw_place(result: xr.Dataset, settings: Settings) -> Sheet:
         "The slope in each model",
         hv.Overlay(
             [
-                plots.rule(x=[0, 1]),
+                plots.rule(x=[0, warm]),
                 plots.points(slopes[:, 0], borrowed * rows, "Predictor", GREEN, "square", hover={"Model": models}),
                 plots.points(slopes[:, 1], rows, "Target", INK, hover={"Model": models}),
             ]
         ),
         Axis(f"Slope ({words.unit}/K)"),
         categories(models, reverse=True),
-        caption="The gap between a model's two slopes makes its pattern error. Gaps of opposite sign hide in a mean.",
+        caption="The gap between a model's two slopes makes its pattern error. Gaps of opposite sign hide in a mean."
+        + " A slope of 1 is the globe's." * (not words.is_rain),
         variables=["slope_by_model"],
     )
     finding = (

@@ -73,7 +73,7 @@ def _range(result: xr.Dataset, words: Wording) -> Figure:
     # A saved figure travels without the page's notes, so its caption says what the range lacks.
     absent = ", ".join(title.lower() for title, adds in zip(SOURCES.values(), _adds(result), strict=True) if not adds)
     return plots.chart(
-        f"{result.shown_place}: the 5–95% range along {_along(result)}",
+        f"{result.shown_place} along {_along(result)}",
         hv.Overlay(
             [
                 *_nested(result),
@@ -84,7 +84,7 @@ def _range(result: xr.Dataset, words: Wording) -> Figure:
         ),
         YEAR,
         Axis(words.axis(words.change)),
-        caption=f"{_path_caption(result)} Each band adds one source of uncertainty to those inside it "
+        caption=f"{_path_caption(result)} The bands are the 5–95% range, and each adds a source of uncertainty "
         f"({result.models}; {result.resolution})."
         + f" No spread is shown for: {absent}." * bool(absent)
         + " Thin lines: possible runs of years." * bool(len(drawn)),

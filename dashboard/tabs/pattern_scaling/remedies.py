@@ -44,8 +44,8 @@ def draw_remedies(result: xr.Dataset, settings: Settings) -> Sheet:
         * plots.rule(x=float(result.floor_error), label="Floor set by internal variability", colour=RED, width=2),
         Axis(f"Total error, mean size over {result.years} (K)"),
         categories(names, reverse=True),
-        caption="The floor is an estimate of what the target's own weather costs any emulator. * Takes its second "
-        "predictor from the target's own run, which a real emulation would not have.",
+        caption="The floor is an estimate of what the target's own weather costs any emulator. A starred remedy takes "
+        "its second predictor from the target's own run, which a real emulation would not have.",
         variables=["error", "models_helped", "floor"],
     )
     where = result_map(
@@ -55,7 +55,7 @@ def draw_remedies(result: xr.Dataset, settings: Settings) -> Sheet:
         scale=centred("Change in the size of the error (K)", result.change_map),
         caption=" ".join(
             [
-                "Blue: better than plain scaling. Red: worse.",
+                f"{target}, {result.years}. Blue: better than plain scaling. Red: worse.",
                 *(INGREDIENTS[part] for part in result.shown_remedy.split("-")),
             ]
         ),
