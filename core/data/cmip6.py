@@ -55,8 +55,12 @@ class ArchiveFiles(Files):
         return self.by_input[name]
 
 
-def archive_files(name: str, study: str, variable: str = "tas") -> ArchiveFiles:
+def archive_files(name: str, study: str, variables: Iterable[str] = ("tas",)) -> ArchiveFiles:
     """The runs on disk that suit `study`, as the input `name`."""
+    return ArchiveFiles(name, [run for variable in variables for run in _runs_for(study, variable)])
+
+
+def _runs_for(study: str, variable: str) -> list[ArchiveRun]:
     runs = [run for run in runs_on_disk() if run.variable == variable]
     if study == "pseudoproxy":
         members = {(run.model, run.member) for run in runs if run.experiment == MILLENNIUM}
@@ -72,4 +76,4 @@ def archive_files(name: str, study: str, variable: str = "tas") -> ArchiveFiles:
         raise MissingData(
             f"No CMIP6 runs for this study are on disk. To get them, run `climlens data cmip6 --for {study}{flag}`."
         )
-    return ArchiveFiles(name, runs)
+    return runs

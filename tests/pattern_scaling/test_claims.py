@@ -4,7 +4,8 @@ import xarray as xr
 
 from core.claims import CONSISTENT, NOT_REPRODUCED, NOT_TESTABLE, judge
 from core.data.cmip6 import SCENARIOS, ArchiveRun
-from core.pattern_scaling import STUDY, Settings, claims
+from core.errors import MissingData
+from core.pattern_scaling import STUDY, Settings, claims, patterns, run
 from dashboard.tabs.pattern_scaling import TAB
 
 # By the paper's figure, in order: the verdict, and the answer of any stricter test.
@@ -78,3 +79,11 @@ def test_runs_of_the_archive_serve_every_view_and_judge_every_claim(tmp_path, mo
     for view in TAB.views:
         result = view.analysis(settings)
         assert view.draw(result, settings).figures and (result.data_kind == "real" or view.name == "idea")
+    with pytest.raises(MissingData, match="--variable pr"):
+        run(settings.replace(quantity="precipitation"))
+    for experiment in ("ssp126", "ssp585"):
+        rain = toy_run("Other", experiment).rename(tas="pr")
+        rain.pr.attrs["units"] = "mm/day"
+        rain.to_netcdf(ArchiveRun("pr", "Other", experiment, "r1i1p1f1").path)
+    wetter = patterns(settings.replace(quantity="precipitation", precipitation_units="mm"))
+    assert wetter.models == "Other" and float(wetter.land_slope) == pytest.approx(1, abs=0.01)

@@ -18,6 +18,7 @@ from core.pattern_scaling.methods.scaling import fit_pattern
 from core.pattern_scaling.settings import ALL_MODELS, METHOD, REMEDIES, Settings, automatic_remedy
 from core.results import analysis, variable
 from core.runtime.cache import stage
+from core.settings import Names
 from core.stats.averages import mean_and_spread, weighted_mean
 
 PLAIN, SHRINK = "plain", "shrink"
@@ -31,6 +32,11 @@ class _Inputs(NamedTuple):
 
     predictors: dict[str, dict[str, FloatArray]]
     noise: dict[str, InternalNoise]
+
+
+class _Fit(NamedTuple):
+    weights: list[FloatArray]  # of each training scenario's years
+    pattern: FloatArray
 
 
 def _anomaly_matrix(model: Model, scenario: str, smoothed: bool) -> FloatArray:
@@ -78,9 +84,22 @@ def _inputs(settings: Settings, files: Files, scenarios: Scenarios) -> dict[str,
     return dict(zip(experiment.models, experiment.each_model(prepare), strict=True))
 
 
-def _design(model: Model, inputs: _Inputs, scenario: str, remedy: str) -> FloatArray:
-    extras = [inputs.predictors[scenario][part] for part in remedy.split("-") if part not in (PLAIN, SHRINK)]
-    return np.column_stack([model.trend(scenario).design, *extras])
+def _predictors(remedy: str) -> Names:
+    """Those that a remedy adds to global warming."""
+    return tuple(part for part in remedy.split("-") if part not in (PLAIN, SHRINK))
+
+
+def _design(model: Model, inputs: _Inputs, scenario: str, predictors: Names) -> FloatArray:
+    return np.column_stack([model.trend(scenario).design, *(inputs.predictors[scenario][name] for name in predictors)])
+
+
+def _fit(model: Model, inputs: _Inputs, training: Scenarios, remedies: list[str]) -> dict[Names, _Fit]:
+    """For each set of predictors that the remedies use, in one pass over the fields."""
+    trends, sets = list(map(model.trend, training)), list(dict.fromkeys(map(_predictors, remedies)))
+    weights = [model.method.weights(trends, [_design(model, inputs, name, one) for name in training]) for one in sets]
+    together = fit_pattern(trends, list(map(np.vstack, zip(*weights, strict=True))))
+    patterns = np.split(together, np.cumsum([len(parts[0]) for parts in weights])[:-1])
+    return dict(zip(sets, map(_Fit, weights, patterns), strict=True))
 
 
 def _possible(experiment: Experiment, inputs: dict[str, _Inputs]) -> list[str]:
@@ -102,31 +121,30 @@ def _scores(
     everyone, inputs = _everyone(settings, files, scenarios), _inputs(settings, files, scenarios)
     names = _possible(everyone, inputs)
 
-    def weights(model: Model, remedy: str) -> list[FloatArray]:
-        return model.method.weights(
-            list(map(model.trend, training)), [_design(model, inputs[model.name], name, remedy) for name in training]
+    fits = dict(
+        zip(
+            everyone.models,
+            everyone.each_model(lambda model: _fit(model, inputs[model.name], training, names)),
+            strict=True,
         )
+    )
 
-    def fit(model: Model) -> list[FloatArray]:
-        return [fit_pattern(list(map(model.trend, training)), weights(model, remedy)) for remedy in names]
-
-    fits = dict(zip(everyone.models, everyone.each_model(fit), strict=True))
-
-    def improved(model: Model, index: int, remedy: str) -> FloatArray:
+    def improved(model: Model, remedy: str) -> FloatArray:
+        weights, pattern = fits[model.name][_predictors(remedy)]
         if SHRINK not in remedy:
-            return fits[model.name][index]
+            return pattern
         noise = sum(
             inputs[model.name].noise[name].covariance(part @ _anomaly_matrix(model, name, settings.smooth != "none"))
-            for name, part in zip(training, weights(model, remedy), strict=True)
+            for name, part in zip(training, weights, strict=True)
         )
-        others = np.array([fitted[index] for name, fitted in fits.items() if name != model.name])
-        return shrink(fits[model.name][index], np.asarray(noise), others)
+        others = np.array([fitted[_predictors(remedy)].pattern for name, fitted in fits.items() if name != model.name])
+        return shrink(pattern, np.asarray(noise), others)
 
     def score(model: Model) -> tuple[FloatArray, FloatArray]:
-        fitted = [improved(model, index, remedy) for index, remedy in enumerate(names)]
+        fitted = [improved(model, remedy) for remedy in names]
         errors = []
         for target in (name for name in scenarios if name not in training):
-            designs = [_design(model, inputs[model.name], target, remedy) for remedy in names]
+            designs = [_design(model, inputs[model.name], target, _predictors(remedy)) for remedy in names]
             emulators, rows = list(zip(designs, fitted, strict=True)), model.scored_rows(target)
             unscored = np.full((len(names), len(model.grid)), np.nan)
             errors.append(error_by_cell(model.trend(target), emulators, rows) if rows else unscored)

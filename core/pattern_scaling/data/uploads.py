@@ -10,7 +10,7 @@ import numpy as np
 
 from core.arrays import FloatArray, IntArray
 from core.data import fields
-from core.data.cmip6 import ArchiveFiles, archive_files, runs_on_disk
+from core.data.cmip6 import archive_files
 from core.data.series import SeriesTable
 from core.data.tables import Answers
 from core.data.wording import counted, listed, quoted, spans
@@ -292,15 +292,16 @@ def uploaded_ensemble(settings: Settings, files: Files) -> ModelEnsemble:
     )
 
 
+@stage("data", "quantity")
+def _runs_on_disk(settings: Settings) -> Files:
+    return archive_files("runs", "pattern-scaling", ("tas", "pr") if settings.quantity == "precipitation" else ("tas",))
+
+
 def archive_ensemble(settings: Settings) -> ModelEnsemble:
     """The CMIP6 runs that `climlens data cmip6` has fetched, which are read as a user's are."""
     if settings.season != ANNUAL:
         raise SettingError("season", "the CMIP6 runs on disk are annual means.")
-    variables = ("tas", "pr") if settings.quantity == "precipitation" else ("tas",)
-    names = {
-        file.name for name in variables for file in archive_files("runs", "pattern-scaling", name).by_input["runs"]
-    }
-    return uploaded_ensemble(settings, ArchiveFiles("runs", [run for run in runs_on_disk() if run.path.name in names]))
+    return uploaded_ensemble(settings, _runs_on_disk(settings))
 
 
 def readings(settings: Settings, files: Files) -> list[Reading]:

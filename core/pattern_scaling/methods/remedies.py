@@ -28,10 +28,11 @@ def shrink(own: FloatArray, noise: FloatArray, others: FloatArray) -> FloatArray
     covariance N (`noise`, cell x k x k), and those of the other models (model x k x cell) have mean m and covariance P.
     """
     mean = others.mean(axis=0)
-    departures = (others - mean).transpose(2, 1, 0)
-    both = noise + departures @ departures.transpose(0, 2, 1) / (len(others) - 1)
+    departures = others - mean
+    both = noise + np.einsum("mic,mjc->ijc", departures, departures).T / (len(others) - 1)
     usable = np.isfinite(both).all(axis=(1, 2))
-    pull = np.zeros(own.shape[::-1])
-    regular = both[usable].astype(float) + 1e-9 * np.eye(len(own))  # an intercept fixed at zero has no variance
-    pull[usable] = (noise[usable] @ np.linalg.solve(regular, (mean - own).T[usable, :, None]))[..., 0]
-    return own + pull.T
+    both[~usable] = 0
+    solved = np.linalg.solve(
+        both + 1e-9 * np.eye(len(own)), (mean - own).T[..., None]
+    )  # a fixed intercept has no variance
+    return own + np.where(usable, np.einsum("cij,cj->ic", noise, solved[..., 0]), 0)

@@ -8,7 +8,7 @@ import numpy as np
 
 from core.arrays import FloatArray, IntArray
 from core.errors import InputError
-from core.stats.averages import weighted_mean, within
+from core.stats.averages import weighted_mean
 
 Years = tuple[int, int]  # first and last, both included
 CLIMATE_YEARS = 30  # enough to stand for a longer baseline
@@ -75,13 +75,14 @@ class Baseline(NamedTuple):
     @classmethod
     def of_runs(cls, runs: Sequence[PooledRun], span: Years, name: str = "The runs") -> "Baseline":
         """The mean over the years of `span`, in which each member and year that the runs hold counts alike."""
-        held = np.unique(np.concatenate([run.years[within(run.years, span)] for run in runs]))
+        parts = [part for run in runs if len((part := run.cut_to(span)).years)]
+        held = {year for part in parts for year in part.years.tolist()}
         if len(held) < (needed := min(CLIMATE_YEARS, span[1] - span[0] + 1)):
             raise InputError(
                 f"{name}: only {len(held)} of the years {span[0]}–{span[1]} are there; {needed} are needed."
             )
-        parts = [part for run in runs if len((part := run.cut_to(span)).years)]
         counts = np.array([len(part.years) * part.members for part in parts])
+        shares = counts / counts.sum()
         local = [part.level + np.ones(len(part.years), np.float32) @ part.values / len(part.years) for part in parts]
         overall = [part.global_mean.mean() for part in parts]
-        return cls(np.average(local, 0, counts), float(np.average(overall, 0, counts)))
+        return cls(shares @ np.array(local), float(shares @ overall))
