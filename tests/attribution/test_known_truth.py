@@ -8,7 +8,18 @@ from hypothesis import strategies as st
 from scipy.spatial import Delaunay
 
 from benchmarks.attribution_worlds import errors_in_worlds
-from core.attribution import Bootstrap, Regression, Settings, amo, indices, response, run, stationary_cycle, surrogate
+from core.attribution import (
+    Bootstrap,
+    Regression,
+    Settings,
+    amo,
+    indices,
+    response,
+    run,
+    stationary_cycle,
+    surrogate,
+    warming,
+)
 from core.attribution.data.simulated import SENSITIVITY
 from core.attribution.methods.bootstrap import block_resample, variance_kept
 from core.attribution.methods.counterfactuals import outside_hull
@@ -66,6 +77,13 @@ def test_the_interval_is_wide_enough_for_very_red_noise():
         found = Bootstrap(Regression().fit(inputs, pd.Series(noise))).attribute(inputs * 0, (159, 159)).mean
         widths.append(found.high - found.low)
     assert 0.9 < np.mean(widths) / exact < 1.25
+
+
+def test_a_stations_noise_widens_the_interval_as_much_as_it_enlarges_the_error():
+    """So whether the interval holds the truth does not depend on the size of the noise."""
+    calm, rough = (warming(WORLD.replace(members=1, hidden=1, noise=noise)) for noise in (0.1, 0.7))
+    for name in ("linear_low", "linear_attributed", "linear_high"):
+        assert rough[name] - rough.true_attributed == pytest.approx(7 * (calm[name] - calm.true_attributed).item())
 
 
 @given(memory=st.floats(0, 0.95), block=st.integers(1, 40))

@@ -46,9 +46,9 @@ def observed(result: xr.Dataset, label: str = "") -> hv.Curve:
     return plots.line(result.year, result.observed, label or default, INK, width=1.3)
 
 
-def members(result: xr.Dataset, name: str, colour: str) -> hv.Curve:
+def members(years: xr.DataArray, runs: np.ndarray, colour: str) -> hv.Curve:
     """At most twenty: more would only fill the same space."""
-    return plots.line(result.year, result[name].values[:20], colour=colour, width=1, alpha=0.12)
+    return plots.line(years, runs[:20], colour=colour, width=1, alpha=0.12)
 
 
 def in_their_place(result: xr.Dataset) -> np.ndarray:

@@ -20,16 +20,16 @@ INPUT_DASHES: tuple[Dash, ...] = ("solid", "dotted", "dashdot")
 
 def counterfactual_chart(result: xr.Dataset, title: str, label: str = "What if") -> Figure:
     limits = parts.steady_limits(result)
-    layers: list[hv.Element] = [parts.members(result, "member_reconstructed", BLUE)]
-    if result.what_if:
-        layers.append(parts.members(result, "member_counterfactual", RED))
-    layers += [parts.observed(result), plots.line(result.year, result.reconstructed, result.network, BLUE, 2.4)]
-    if result.what_if:
-        layers += [
-            plots.line(result.year, parts.in_their_place(result), f"{label}, by regression", GREEN, 1.8, "dashed"),
-            plots.line(result.year, result.counterfactual, label, RED, 2.4, "long"),
-            *parts.extrapolated(result, limits),
-        ]
+    what_if = np.where(bool(result.what_if), 1, np.nan)  # blanks its lines if nothing is changed
+    layers = [
+        parts.members(result.year, result.member_reconstructed.values, BLUE),
+        parts.members(result.year, result.member_counterfactual.values * what_if, RED),
+        parts.observed(result),
+        plots.line(result.year, result.reconstructed, result.network, BLUE, 2.4),
+        plots.line(result.year, parts.in_their_place(result), f"{label}, by regression", GREEN, 1.8, "dashed"),
+        plots.line(result.year, result.counterfactual.values * what_if, label, RED, 2.4, "long"),
+        *parts.extrapolated(result, limits),
+    ]
     return plots.chart(
         title,
         hv.Overlay(layers),
@@ -59,7 +59,7 @@ def inputs_chart(result: xr.Dataset) -> Figure:
         layers.append(
             plots.line(years, was, str(title), colour, (2.8, 2, 1.3)[len(layers) % 3], INPUT_DASHES[len(layers) // 3])
         )
-        altered += [plots.line(years, now, "", colour, 2.4, "long")] * bool((was != now).any())
+        altered.append(plots.line(years, np.where((was != now).any(), now, np.nan), "", colour, 2.4, "long"))
     return plots.chart(
         "What the networks are given",
         hv.Overlay(layers + altered),
