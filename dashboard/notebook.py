@@ -13,6 +13,7 @@ from core import STUDIES
 from core.errors import ClimLensError
 from core.files import NO_FILES, Files
 from core.results import with_data_of
+from core.study import FORMAT_VERSION
 from dashboard.page.explorer import Explorer
 from dashboard.page.state import TabState
 from dashboard.plots.export import standalone
@@ -103,7 +104,12 @@ def figures(result: xr.Dataset, view: str | None = None) -> dict[str, hv.Overlay
         raise ClimLensError("This Dataset is not the result of a ClimLens analysis.")
     record = json.loads(result.attrs["settings"])
     tab, analysis = _tab(record["study"]), result.attrs["title"].rpartition(": ")[2]
-    settings = tab.study.settings(**tab.study.migrated(record["settings"], record["format"]))
+    if record["format"] < FORMAT_VERSION:
+        raise ClimLensError(
+            "This result is from an earlier release, and lacks some of what the figures now show. Save its attribute"
+            " 'settings' as a JSON file, and compute it again with `--settings`."
+        )
+    settings = tab.study.settings(**record["settings"])
     found: dict[str, hv.Overlay | hv.Table] = {}
     for one in tab.views_of(analysis, view):
         for figure in one.draw(result, settings).figures:

@@ -13,9 +13,10 @@ from hypothesis import strategies as st
 
 from core.data.export import as_csv, as_netcdf
 from core.data.settings_file import read_settings, write_settings
-from core.errors import InputError
+from core.errors import ClimLensError, InputError
 from core.files import File
 from core.netcdf import read_netcdf
+from dashboard import figures
 from dashboard.page.links import read_link, write_link
 from dashboard.page.state import TabState
 from dashboard.page.visit import TABS
@@ -99,6 +100,12 @@ def test_a_format_1_link_to_any_view_opens_with_the_settings_that_it_meant(name)
         assert state.load(link.values(state.study)) == []
         state.open(link.view)
         assert dict(state.settings) == dict(meant)
+
+
+def test_figures_of_a_format_1_result_say_how_to_compute_it_again():
+    stored = (Path(__file__).parent / "format_1" / "pollen.json").read_text()
+    with pytest.raises(ClimLensError, match=r"earlier release.*--settings"):
+        figures(xr.Dataset(attrs={"settings": stored, "title": "ClimLens pollen: run"}))
 
 
 def test_a_choice_may_be_typed_in_any_case():

@@ -20,6 +20,7 @@ from core.data.builtin import builtin_source
 from core.errors import MissingData
 from core.netcdf import read_netcdf
 from core.paths import ASSETS
+from core.results import headline
 from core.runtime.jobs import Job, running
 from dashboard import figures
 from dashboard.page.answers import answer
@@ -80,6 +81,16 @@ def assert_downloads_agree(tab, drawing, figure):
     return table
 
 
+def unexplained_numbers(result):
+    """Those whose names lack their years or place, and those withheld without a reason."""
+    for name, value in headline(result).items():
+        about = result[name].attrs
+        scope = [about.get(key, "").casefold() for key in ("years", "place")]
+        named = isinstance(value, str) or all(words and words in about["long_name"].casefold() for words in scope)
+        if not named or (value is None and "withheld" not in about):
+            yield name
+
+
 def series_missing_from(table, figure):
     """The marks whose numbers are not in the table. Marks on a map, or placed at names, go by their colours' values."""
     numbers = table.select_dtypes("number").to_numpy(float, na_value=np.nan).ravel()
@@ -110,6 +121,7 @@ def test_a_view_is_labelled_and_its_downloads_hold_all_that_it_draws(tab, view, 
     assert sheet.finding and not UGLY_NUMBER.search(sheet.finding)
     for name in sheet.numbers:
         assert {"long_name", "units", "comment"} <= result[name].attrs.keys()
+    assert not list(unexplained_numbers(result))
     for figure in sheet.figures:
         assert figure.caption
         missing += series_missing_from(assert_downloads_agree(tab, drawing, figure), figure)
@@ -118,6 +130,12 @@ def test_a_view_is_labelled_and_its_downloads_hold_all_that_it_draws(tab, view, 
         assert len(set(looks)) == len(looks), f"{figure.title} tells lines apart by colour alone"
     assert not missing
     assert {figure.title for figure in sheet.figures} <= figures(result, view.name).keys()
+
+
+@pytest.mark.parametrize("tab", TABS.values(), ids=list(TABS))
+def test_the_analyses_without_a_view_explain_their_numbers_too(tab):
+    for analysis in set(tab.study.analyses) - {view.analysis for view in tab.views}:
+        assert not list(unexplained_numbers(analysis(tab.study.settings(**tab.study.built_in)))), analysis.__name__
 
 
 @pytest.mark.parametrize(("tab", "view"), VIEWS)
