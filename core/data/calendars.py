@@ -1,4 +1,7 @@
-"""The time steps of a field in any CF calendar, and their weights in monthly and annual means."""
+"""The time steps of a field in any CF calendar, and their weights in monthly and annual means.
+
+cftime decodes dates and knows the months' lengths. Decoded here are only the units that it and xarray refuse.
+"""
 
 import re
 from dataclasses import dataclass, replace

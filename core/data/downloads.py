@@ -1,4 +1,8 @@
-"""Getting catalogue data onto the disk, whole or not at all."""
+"""Getting catalogue data onto the disk, whole or not at all.
+
+pooch would only replace the check of a hash and the renaming. Its downloader has no shared connection, Retry-After or
+cancelling, so `transfer` would still be needed, and it logs each address, which for a mirror may hold a password.
+"""
 
 import hashlib
 import os

@@ -1,4 +1,4 @@
-"""The cells of a regular, curvilinear or unstructured grid, and their areas."""
+"""The cells of a regular, curvilinear or unstructured grid, and their areas, which xarray does not compute."""
 
 from dataclasses import dataclass
 

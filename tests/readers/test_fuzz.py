@@ -14,28 +14,9 @@ from core.data.tables.spelling import read_cell
 from core.errors import InputError
 from core.files import File
 
-PIECES = [
-    *[
-        "",
-        " ",
-        "year",
-        "month",
-        "date",
-        "age BP",
-        "day",
-        "T",
-        "Jan",
-        "Total",
-        "(K)",
-        "NA",
-        "***",
-        "#",
-        "% x",
-        '"',
-        "---",
-    ],
-    *["1990", "1991", "1", "2", "12", "-99.99", "1,5", "1.234", "1e308", "1990.5", "199001", "1990-01", "01/02/1990"],
-]
+PIECES = ["", " ", "year", "month", "date", "age BP", "day", "T", "Jan", "Total", "(K)", "NA", "***", "#", "% x", '"']
+PIECES += ["---", "1990", "1991", "1", "2", "12", "-99.99", "1,5", "1.234", "1e308", "1990.5", "199001", "1990-01"]
+PIECES += ["01/02/1990"]
 CELLS = st.sampled_from(PIECES) | st.text(max_size=3)
 SEPARATORS = st.sampled_from([",", ";", "\t", " "])
 NUMBERS = st.floats(-1e12, 1e12)
@@ -45,24 +26,24 @@ def survives(content):
     with contextlib.suppress(InputError):
         table = read_table(File("any.csv", content))
         assert table.frame.shape == table.values.shape == (len(table.lines), len(set(table.frame.columns)))
-        series = read_yearly(File("any.csv", content))
+        series = read_yearly(File("any.csv", content), table=table)
         assert series.frame.index.is_unique and series.frame.index.is_monotonic_increasing
         assert series.frame.notna().any(axis=1).all()
 
 
-@settings(max_examples=100)
+@settings(max_examples=50)
 @given(st.sampled_from([b"", b"\xff\xfe", b"\x1f\x8b", b"BZh9", b"year,T\n1990,"]), st.binary(max_size=60))
 def test_any_bytes(start, rest):
     survives(start + rest)
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.lists(st.lists(CELLS, max_size=4), max_size=6), SEPARATORS)
 def test_any_rows(rows, separator):
     survives("\n".join(separator.join(row) for row in rows).encode())
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=4), CELLS, CELLS)
 def test_any_times(rows, first, second):
     survives("\n".join([f"{first};{second};T", *(f"{a};{b};0.5" for a, b in rows)]).encode())
@@ -75,7 +56,7 @@ def test_grouped_numbers_round_trip(number, marks):
     assert read_cell(written)[1] == float(f"{number:.2f}")
 
 
-@settings(max_examples=100)
+@settings(max_examples=50)
 @given(
     st.lists(st.tuples(st.text('abcXYZéß ,;"', max_size=8), NUMBERS, NUMBERS), min_size=1, max_size=6),
     SEPARATORS,

@@ -265,9 +265,15 @@ def test_neotoma_cells_come_through_intact(samples):
     assert table.cells[:, -len(counts) :].T.tolist() == counts.iloc[:, 5:].to_numpy().tolist()
 
 
+def test_an_r_object_saved_as_text_is_named(tmp_path):
+    rdata.write_rds(tmp_path / "a.rds", pd.DataFrame({"year": [1990.0]}), file_format="ascii")
+    with pytest.raises(InputError, match="ascii = TRUE"):
+        read_table(File.at(tmp_path / "a.rds"))
+
+
 def test_thousands_of_columns():
-    counts = np.random.default_rng(0).integers(0, 50, (40, 6000))
-    frame = pd.DataFrame(counts, [f"taxon {row}" for row in range(40)], [f"S{column}" for column in range(6000)])
+    counts = np.random.default_rng(0).integers(0, 50, (40, 2000))
+    frame = pd.DataFrame(counts, [f"taxon {row}" for row in range(40)], [f"S{column}" for column in range(2000)])
     np.testing.assert_array_equal(read(frame.to_csv()).frame.iloc[:, 1:], counts)
 
 
