@@ -108,10 +108,10 @@ def _decode(times: FloatArray, units: str, calendar: str) -> tuple[IntArray, Int
     # Without units, 1850, 1851, ... are years, but 0, 1, ... could count anything.
     if re.match(r"(years?|yr|a)\b(?!.*(BP|before))", units, re.IGNORECASE) or (not units and times.min() > 31):
         return np.floor(times * 12 + 0.1).astype(int), no_seconds
-    from_year_zero = True if re.search("since 0+-", units) else None
-    dates = xr.CFTimeIndex(cftime.num2date(times, units, calendar, has_year_zero=from_year_zero))
-    hours = (dates.day - 1) * 24 + dates.hour
-    return dates.year * 12 + dates.month - 1, (hours * 60 + dates.minute) * 60 + dates.second
+    dates = cftime.num2date(times, units, calendar, has_year_zero=True if re.search("since 0+-", units) else None)
+    month = [date.year * 12 + date.month - 1 for date in dates]
+    second = [(date.day - 1) * _SECONDS_A_DAY + date.hour * 3600 + date.minute * 60 + date.second for date in dates]
+    return np.array(month), np.array(second)
 
 
 def days_in_months(months: IntArray, calendar: str) -> IntArray:
@@ -142,14 +142,17 @@ def period_weights(steps: Steps, first_month: int | None, length: int = 12) -> t
     """
     if steps.frequency == "annual":
         return steps.month // 12, np.ones(len(steps.month)), steps.whole
-    table = pd.DataFrame({"month": steps.month, "days": days_in_months(steps.month, steps.calendar)})
-    share = 1 / (count := table.groupby("month").month.transform("size"))
+    days, count = days_in_months(steps.month, steps.calendar), _total_in(steps.month, np.ones(len(steps.month)))
     # Daily data often go without 29 February, whatever calendar they name.
-    whole = (steps.frequency == "monthly") | (count >= table.days.replace(29, 28) * steps.per_day)
+    whole = (steps.frequency == "monthly") | (count >= np.where(days == 29, 28, days) * steps.per_day)
     if first_month is None:
-        return steps.month, share.to_numpy(), whole.to_numpy()
+        return steps.month, 1 / count, whole
     year, place = np.divmod(steps.month - first_month + 1, 12)
     inside = place < length
-    own = pd.DataFrame({"days": table.days * share * inside, "months": whole * share * inside})
-    total = own.groupby(year).transform("sum")
-    return year, (own.days / total.days).to_numpy(), inside & np.isclose(total.months, length)
+    weight = days / count / np.maximum(_total_in(year, days * inside / count), 1)
+    return year, weight, inside & np.isclose(_total_in(year, (whole & inside) / count), length)
+
+
+def _total_in(period: IntArray, values: FloatArray) -> FloatArray:
+    """For each step, the sum over all the steps of its period."""
+    return pd.Series(values).groupby(period).transform("sum").to_numpy()

@@ -158,11 +158,10 @@ def _choose_variable(file: File, dataset: xr.Dataset, wanted: str | None) -> tup
 
 
 def _time_of(dataset: xr.Dataset, array: xr.DataArray) -> xr.DataArray | None:
-    named = coordinate_names(dataset, array)["time"]
     for name in (*array.dims, *array.coords):
         if name in array.coords and (axis := array[name]).ndim == 1:
-            counts_time = axis.dtype.kind == "M" or re.search(" since |^day as ", attribute(axis, "units"))
-            if name in named or counts_time:
+            holds_dates = axis.dtype.kind == "M" or re.search(" since |^day as ", attribute(axis, "units"))
+            if holds_dates or name in coordinate_names(dataset, array)["time"]:
                 return axis
     return None
 

@@ -2,13 +2,14 @@ import contextlib
 import io
 import socket
 import tracemalloc
+from functools import cache
 
 import h5py
 import netCDF4
 import numpy as np
 import pytest
 import xarray as xr
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from core.data import limits, reduction
@@ -84,6 +85,11 @@ def test_a_season_needs_only_its_own_months():
         run_of(field(freq="YS")).annual(first_month=12, months=3)
 
 
+@cache
+def plain_means():
+    return weighted_by_xarray(field())
+
+
 def stamped_at_the_end(dataset):
     edges = xr.date_range("1999-01-01", periods=37, freq="MS", use_cftime=True)
     dataset = dataset.assign_coords(time=edges[1:]).assign(time_bnds=(("time", "nv"), np.c_[edges[:-1], edges[1:]]))
@@ -137,7 +143,7 @@ LAYOUTS = {
 def test_a_field_is_the_same_however_it_is_stored(change, monkeypatch):
     monkeypatch.setattr(reduction, "BLOCK_VALUES", 250)
     run = run_of(change(field()))
-    np.testing.assert_allclose(run.annual(), weighted_by_xarray(field()))
+    np.testing.assert_allclose(run.annual(), plain_means())
     np.testing.assert_allclose(run.area, np.cos(np.radians(run.lat)) / np.cos(np.radians(run.lat)).sum())
 
 
@@ -202,14 +208,14 @@ def test_a_masked_month_leaves_a_gap_and_a_masked_ocean_no_globe():
 def test_an_impossible_temperature_is_a_gap(zero, code):
     dataset = field() - zero
     dataset.tas[14, 2, 3] = dataset.tas[30] = code
-    expected = weighted_by_xarray(field())
+    expected = plain_means().copy()
     expected[1, 19] = expected[2] = np.nan
     np.testing.assert_allclose(run_of(dataset).annual(), expected)
 
 
 def test_zeros_that_mask_most_of_a_field_in_kelvin_are_gaps():
     means = run_of(field().where(lambda data: data.lon < 90, 0)).annual()
-    np.testing.assert_allclose(means, np.where(means.lon < 90, weighted_by_xarray(field()), np.nan))
+    np.testing.assert_allclose(means, np.where(means.lon < 90, plain_means(), np.nan))
 
 
 def test_packed_values_that_were_never_written_are_gaps():
@@ -284,8 +290,8 @@ FORMS = {
 def test_a_field_is_the_same_in_whatever_form_it_comes(form, tmp_path, monkeypatch):
     monkeypatch.setattr(reduction, "BLOCK_VALUES", 600)
     (run,) = read_runs(Files(field=form(field(), tmp_path)).all("field"))
-    np.testing.assert_allclose(run.annual(), weighted_by_xarray(field()))
-    np.testing.assert_allclose(run.annual(cells=[30, 20], years=[2001]), weighted_by_xarray(field())[2:, [30, 20]])
+    np.testing.assert_allclose(run.annual(), plain_means())
+    np.testing.assert_allclose(run.annual(cells=[30, 20], years=[2001]), plain_means()[2:, [30, 20]])
 
 
 def test_data_in_memory_is_named_by_its_key_attributes_or_coordinates():
@@ -341,7 +347,7 @@ def test_files_are_sorted_into_runs_by_attributes_and_names():
     assert [run.label for run in runs] == ["M ssp585 r2i1p1f1", "Toy ssp126 a", "Toy ssp126 b"]
     assert [note.split(":")[0] for note in runs[0].left_out] == ["pr.nc", "area.nc"]
     np.testing.assert_allclose(runs[2].annual() - runs[1].annual(), 1)
-    np.testing.assert_allclose(read_runs(files, "pr")[0].annual(), weighted_by_xarray(field()) + 273.15)
+    np.testing.assert_allclose(read_runs(files, "pr")[0].annual(), plain_means() + 273.15)
 
 
 @pytest.mark.parametrize(
@@ -378,7 +384,6 @@ def test_a_file_cut_short_is_refused_without_its_path(form, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::cftime.CFWarning")
-@settings(max_examples=40)
 @given(st.sampled_from(["time", "lat", "lon"]), st.lists(st.floats(), min_size=1, max_size=4), st.data())
 def test_any_coordinates_give_a_result_or_a_refusal(axis, values, data):
     units = data.draw(

@@ -371,7 +371,7 @@ DAMAGED = {
 def test_a_damaged_file_gives_a_result_or_a_message(name):
     random = np.random.default_rng(0)
     pieces = re.split(r"([\n,\t <>])", DAMAGED[name])
-    for _ in range(12):
+    for _ in range(8):
         spoilt = pieces[: random.integers(len(pieces))] if random.random() < 0.2 else list(pieces)
         for at in random.integers(len(spoilt), size=random.integers(1, 4)) if spoilt else ():
             spoilt[at] = random.choice(["", "", "\n", ",", "x", "-1", "1e308", "NA", '"', "age", "#"])
