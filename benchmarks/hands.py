@@ -40,7 +40,8 @@ _READ = f"""(field) => {{
     case "select": return {{now, near: values.find((one) => one != now) ?? now}}
     case "slider":
       return {{now, near: now + first.step <= first.end ? now + first.step : now - first.step}}
-    case "number": return {{now, near: Number.isInteger(now) ? now + 1 : now * 1.5}}
+    case "number": return {{now, near: now + 1}}
+    case "decimal": return {{now, near: now && String(now * 1.5)}}
     case "span": return {{
       now: [now, widgets[1].value], near: now ? [now + 1, widgets[1].value] : [1915, 1985]}}
   }}

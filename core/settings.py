@@ -51,7 +51,7 @@ class Control:
     resets: tuple[str, ...] = ()
     typed: bool = False
     columns: tuple[str, str] | None = None
-    table: Mapping[str, float] = field(default_factory=dict, hash=False)
+    table: tuple[str, ...] = ()
 
     @property
     def allowed(self) -> str:
@@ -70,7 +70,7 @@ def setting(default: Any, title: str, help: str, **control: Any) -> Any:
     resets   settings that the page returns to their defaults when this one changes
     typed    for str: the choices are only suggestions, and any text may be typed
     columns  for Pairs: how the two headings of a pasted table begin, in lower case, so that their order is checked
-    table    for Pairs that can also be edited in a table: each column's heading -> its step
+    table    for Pairs that can also be edited in a table: the columns' headings
     """
     info = Field(default, title=title, description=help)
     info.metadata.append(Control(title, help, **control))

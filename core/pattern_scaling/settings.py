@@ -101,7 +101,7 @@ class Settings(base.Settings):
         "Warming path (year:K)",
         "Points year:warming, in K above 1850–1900, for a smooth curve to follow. Or paste two columns of a table.",
         columns=("year", "warm"),
-        table={"Year": 1, "Warming (K)": 0.1},
+        table=("Year", "Warming (K)"),
     )
     pathway: str | None = setting(
         None,

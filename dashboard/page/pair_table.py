@@ -1,6 +1,6 @@
 """A setting's pairs of numbers as a folded table of plain inputs, which need no script of their own."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,14 +14,14 @@ MOST_ROWS = 20
 
 
 class PairTable:
-    """A row for each pair, and a blank one that adds a pair. `steps` gives each column's heading and its step."""
+    """A row for each pair, and a blank one that adds a pair. The cells hold text, which the setting reads."""
 
-    def __init__(self, steps: Mapping[str, float], on_change: Callable[[Pairs], None]) -> None:
-        self._steps, self._on_change, self._showing = steps, on_change, False
+    def __init__(self, headings: Sequence[str], on_change: Callable[[str], None]) -> None:
+        self._headings, self._on_change, self._showing = headings, on_change, False
         self._pairs: Pairs = ()
         self._rows: list[Any] = []
         self._fold = Fold("Edit as a table", "plain", lambda: self.show(self._pairs))
-        self._heads = box("pair-row", *(prose("caption", html("caption", heading)) for heading in steps))
+        self._heads = box("pair-row", *(prose("caption", html("caption", heading)) for heading in headings))
         self._too_long = prose("caption", html("caption", f"The table takes up to {MOST_ROWS} points. Edit the text."))
         self.panel = box("", self._fold.toggle)
 
@@ -40,25 +40,23 @@ class PairTable:
         for row, pair in zip(self._rows[:count], [*self._pairs, None], strict=False):
             first, second, remove = row
             remove.visible = pair is not None
-            is_half_typed = keep_typed and (first.value is None) != (second.value is None)
+            is_half_typed = keep_typed and bool(first.value) != bool(second.value)
             if pair or not is_half_typed:
-                first.value, second.value = pair or (None, None)
+                first.value, second.value = (f"{number:.10g}" for number in pair) if pair else ("", "")
         return [self._heads, *self._rows[:count]]
 
     def _row(self, index: int) -> pn.Column:
-        form = {"value": None, "format": "0[.][0000]", "placeholder": "Add", "sizing_mode": "stretch_width"}
-        cells = [
-            pn.widgets.FloatInput(label=f"{heading}, row {index + 1}", step=step, **form | look("input unlabelled"))
-            for heading, step in self._steps.items()
-        ]
+        form = {"placeholder": "Add", "sizing_mode": "stretch_width", **look("input unlabelled")}
+        cells = [pn.widgets.TextInput(label=f"{heading}, row {index + 1}", **form) for heading in self._headings]
         for cell in cells:
             cell.param.watch(lambda _: self._edited(index), "value")
         return box("pair-row", *cells, button("Remove", lambda: self._replace(index), "plain"))
 
     def _edited(self, index: int) -> None:
-        first, second = (cell.value for cell in self._rows[index][:2])
-        if not self._showing and None not in (first, second):
-            self._replace(index, (first, second))
+        typed = [cell.value.strip().replace(",", ".") for cell in self._rows[index][:2]]  # a cell holds one number
+        if not self._showing and all(typed):
+            self._replace(index, typed)
 
-    def _replace(self, index: int, *pair: tuple[float, float]) -> None:
-        self._on_change((*self._pairs[:index], *pair, *self._pairs[index + 1 :]))
+    def _replace(self, index: int, *pair: Sequence[str]) -> None:
+        rows = (*self._pairs[:index], *pair, *self._pairs[index + 1 :])
+        self._on_change(",".join(f"{first}:{second}" for first, second in rows))

@@ -20,7 +20,7 @@ def _form(state: TabState, name: str) -> str:
     settings = state.settings
     control, kind = settings.control(name), settings.kind(name)
     if kind in ("int", "float"):
-        return "slider" if control.step else "number"
+        return "slider" if control.step else "number" if kind == "int" else "decimal"
     if kind in ("names", "text"):
         has_choices = bool(state.options.choices.get(name) or control.choices)
         return "text" if not has_choices else "switches" if kind == "names" else "select"
@@ -88,11 +88,9 @@ class Field:
                 step = int(control.step or 1) if whole else control.step
                 return [kind(start=ends[0], end=ends[1], step=step, format="0[.][0000]", **common | look("slider"))]
             case "number":
-                return [
-                    (widgets.IntInput if whole else widgets.FloatInput)(
-                        value=None, placeholder="auto", **common | look("input")
-                    )
-                ]
+                return [widgets.IntInput(value=None, placeholder="auto", **common | look("input"))]
+            case "decimal":  # as text, since Panel's FloatInput takes 2,5 for 25, and shows no value as NaN
+                return [widgets.TextInput(placeholder="auto", **common | look("input"))]
             case "span":
                 labels = ({"label": f"{self.title}, {end}"} for end in ("first", "last"))
                 return [
@@ -114,6 +112,8 @@ class Field:
                 self._on_change(self.name, AUTOMATIC if None in ends else ends)
         elif self.form == "slider":
             self._on_change(self.name, round(event.new, 8))
+        elif self.form == "decimal":
+            self._on_change(self.name, event.new.strip() or AUTOMATIC)
         elif event.new != "" or event.obj is self.widgets[0]:
             self._on_change(self.name, AUTOMATIC if event.new is None else event.new)
 
@@ -174,6 +174,10 @@ class Field:
                         widget.value = None if end is None else int(end)
             case "bool" | "number":
                 first.value = value.item() if isinstance(value, np.generic) else value
+            case "decimal":
+                first.value = "" if value is None else f"{value:.10g}"
+            case "pairs":
+                first.value = settings.text(name).replace(",", ", ")  # so that lines break between pairs
             case _:
                 first.value = settings.text(name)
 

@@ -22,26 +22,31 @@ def test_a_path_is_edited_in_a_table(monkeypatch):
     tab = explore("pattern-scaling", view="path", data="ipsl", path="2020:1.2,2100:2")
 
     def column(heading):
-        return labelled(tab, pn.widgets.FloatInput, f"{heading}, row")
+        return labelled(tab, pn.widgets.TextInput, f"{heading}, row")
 
     assert not column("Year")
     labelled(tab, pn.widgets.Toggle, "Edit as a table")[0].value = True
     before = tab.result
-    column("Warming (K)")[1].value = 3
+    column("Warming (K)")[1].value = "3"
     assert tab.settings.path == ((2020, 1.2), (2100, 3)) and not tab.result.equals(before)
 
-    column("Year")[2].value = 2050
+    column("Year")[2].value = "2050"
     tab.changed()  # a repaint keeps what is half typed
-    column("Warming (K)")[2].value = 1.9
-    assert [cell.value for cell in column("Year")] == [2020, 2050, 2100, None]
-    assert tab.sidebar.panel.select(pn.widgets.TextAreaInput)[0].value == "2020:1.2,2050:1.9,2100:3"
+    column("Warming (K)")[2].value = "1,9"
+    assert [cell.value for cell in column("Year")] == ["2020", "2050", "2100", ""]
+    assert tab.sidebar.panel.select(pn.widgets.TextAreaInput)[0].value == "2020:1.2, 2050:1.9, 2100:3"
 
-    column("Year")[1].value = 2100
-    assert "year of its own" in tab.status.notices[0] and column("Year")[1].value == 2050
+    column("Year")[1].value = "2100"
+    assert "given twice" in tab.status.notices[0] and column("Year")[1].value == "2050"
 
     labelled(tab, pn.widgets.Button, "Remove")[0].clicks += 1
-    assert [cell.value for cell in column("Warming (K)")] == [1.9, 3, None]
+    assert [cell.value for cell in column("Warming (K)")] == ["1.9", "3", ""]
     assert tab.settings.path == ((2050, 1.9), (2100, 3))
+
+    (threshold,) = labelled(tab, pn.widgets.TextInput, "Threshold")
+    for typed, expected in (("2.5", 2.5), ("3,5", 2.5), ("", None)):
+        threshold.value = typed
+        assert tab.settings.threshold == expected and bool(tab.status.notices) == ("," in typed)
 
     tab.update(path=[(year, 1.5) for year in range(2020, 2041)])
     assert not column("Year") and "up to 20 points" in text_of(tab)

@@ -95,8 +95,10 @@ def ends_of(widget, bounds):
             return [widget.values[0], widget.values[-1]]
         case pn.widgets.IntSlider() | pn.widgets.FloatSlider():
             return [widget.start, widget.end]
-        case pn.widgets.IntInput() | pn.widgets.FloatInput():
-            return [int(end) if isinstance(widget, pn.widgets.IntInput) else end for end in bounds]
+        case pn.widgets.IntInput():
+            return list(map(int, bounds))
+        case pn.widgets.TextInput() if bounds:
+            return [*map(str, bounds), ""]
     return ["", "nonsense"]
 
 
