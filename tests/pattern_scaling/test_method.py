@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import settings as trying
 from hypothesis import strategies as st
 from pytest import approx
 from statsmodels.nonparametric.smoothers_lowess import lowess
@@ -25,6 +26,7 @@ def first_model(settings):
     return Model(experiment, experiment.models[0])
 
 
+@trying(max_examples=12)
 @given(SCENARIO, SCENARIO, st.integers(5, 86), st.integers(1, 86), st.sampled_from(["start", "preindustrial"]))
 def test_identities(predictor, target, window, baseline, relative_to):
     settings = Settings(

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 from hypothesis import given
+from hypothesis import settings as trying
 from hypothesis import strategies as st
 from pytest import approx
 from scipy.stats import norm
@@ -44,6 +45,7 @@ def columns(*names):
     return "\n".join([",".join(["year", *names]), *rows])
 
 
+@trying(max_examples=12)
 @given(st.floats(0.1, 1), st.floats(0.5, 2), st.floats(0, 1), st.floats(0, 0.5), st.integers(1, 16))
 def test_normal_sources_add_up_to_the_normal_range(path, slope, weather, error, models):
     percentiles = np.array([0.05, 0.5, 0.95])

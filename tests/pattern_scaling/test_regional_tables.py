@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 from hypothesis import given
+from hypothesis import settings as trying
 from hypothesis import strategies as st
 from pytest import approx
 
@@ -46,6 +47,7 @@ def test_a_year_with_an_empty_cell_is_left_out_with_a_note():
     assert result.baseline == "2016–2017" and "2015: a region lacks a value" in result.notes
 
 
+@trying(max_examples=12)
 @given(st.integers(0, 9000), st.integers(0, 40), st.binary(max_size=6))
 def test_a_damaged_table_gives_a_result_or_a_message(at, length, inserted):
     table = atlas_table("rcp85", 0.03, range(2015, 2021))

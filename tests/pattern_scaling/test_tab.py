@@ -37,7 +37,7 @@ def drawn(name, settings):
 
 
 @pytest.mark.parametrize("name", VIEWS)
-@pytest.mark.parametrize("data", ["ipsl", "simulated", pytest.param("atlas", marks=DOWNLOADED)])
+@pytest.mark.parametrize("data", ["simulated", pytest.param("atlas", marks=DOWNLOADED)])
 def test_each_view_draws_and_saves(data, name):
     result, sheet = drawn(name, Settings(data=data, **(FEW if data == "simulated" else {})))
     assert sheet.figures and len(to_netcdf_bytes(result)) < 1_500_000

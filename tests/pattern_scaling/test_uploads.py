@@ -175,7 +175,7 @@ def test_every_view_takes_odd_uploads(change, kept):
     settings = Settings(data="yours", predictor="ssp585", peak_scenario="ssp585")
     settings = settings.replace(place=list(STUDY.options(settings, files).choices["place"])[-1])
     refused = []
-    for view in TAB.views:
+    for view in (view for view in TAB.views if view.name != "idea"):  # which reads no data
         try:
             assert "nan" not in view.draw(view.analysis(settings, files), settings).finding.split()
         except ClimLensError:

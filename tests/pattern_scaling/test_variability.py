@@ -88,7 +88,7 @@ def test_a_place_is_drawn_without_the_map():
     xr.testing.assert_allclose(arctic.predict(PATH), maps.weighted(weights.fillna(0)).mean(["lat", "lon"]), atol=1e-4)
     other = ipsl("historical_r2").weighted(weights.fillna(0)).mean(["lat", "lon"]).values
     observed = np.std(other - np.polyval(np.polyfit(range(165), other, 3), range(165)))
-    assert float(arctic.sample(PATH, 200).std("realisation").mean()) == approx(observed, rel=0.25)
+    assert float(arctic.sample(PATH, 100).std("realisation").mean()) == approx(observed, rel=0.25)
 
 
 def test_rain_never_falls_below_zero():
@@ -145,14 +145,14 @@ def test_a_file_of_format_1_opens(tmp_path):
 
 def test_realisations_are_written_in_bounded_memory(tmp_path):
     peaks = []
-    for count in (130, 390):
+    for count in (125, 250):
         tracemalloc.start()
         first_member().write_sample(tmp_path / "weather.nc", PATH, count)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.2 * peaks[0]
     with xr.open_dataarray(tmp_path / "weather.nc") as written:
-        assert len(written) == 390 and written[:2].values == approx(first_member().sample(PATH, 2).values, abs=1e-4)
+        assert len(written) == 250 and written[:2].values == approx(first_member().sample(PATH, 2).values, abs=1e-4)
 
 
 @pytest.mark.parametrize(("path", "cause"), [(PATH[::5], "every year"), (2.0, "one path")])

@@ -100,7 +100,7 @@ def draw_sets(result: xr.Dataset, settings: Settings) -> Sheet:
                 plots.rule(x=float(result.timeseries_error), label="Own pattern", colour=INK, width=2),
             ]
         ),
-        Axis(f"Total error, mean size in {result.years} ({words.unit})"),
+        Axis(f"Total error, {result.years} ({words.unit})"),
         categories([titles[index] + "*" * sees[index] for index in order], reverse=True),
         caption="Nearest and furthest are by forcing; the envelope is the weakest and strongest scenarios together. A "
         "fit that includes the target is no fair test."

@@ -42,7 +42,7 @@ def draw_remedies(result: xr.Dataset, settings: Settings) -> Sheet:
             hover={"Error (K)": errors, "Models helped": helped},
         )
         * plots.rule(x=float(result.floor_error), label="Floor set by internal variability", colour=RED, width=2),
-        Axis(f"Total error, mean size over {result.years} (K)"),
+        Axis(f"Total error, {result.years} (K)"),
         categories(names, reverse=True),
         caption="The floor is an estimate of what the target's own weather costs any emulator. A starred remedy takes "
         "its second predictor from the target's own run, which a real emulation would not have.",
