@@ -14,7 +14,7 @@ from dashboard.tabs.pollen.samples import draw_core
 
 TAXA, SITES, FOSSIL = pollen.example_data()
 DEPTHS = np.arange(20) * 5.0 + 2
-CORE = FOSSIL[:20].set_axis(pd.Index(DEPTHS, name="depth"))
+CORE = FOSSIL.iloc[:20].set_axis(pd.Index(DEPTHS, name="depth"))
 SETTINGS = pollen.Settings(
     variable="MTCO", method="wa-classic", scheme="k-fold", draws=50, synonyms=False, permutations=99
 )

@@ -30,7 +30,7 @@ def small_sets_are_slow(monkeypatch):
 
 def own_files():
     ages, sites = np.tile([500, 1500, 6500, 6600], 4), np.repeat([0, 1, 2, 3], 4)
-    cores = FOSSIL[:16].assign(age=ages, site=[f"Lake {at}" for at in sites], lon=sites, lat=45)
+    cores = FOSSIL.iloc[:16].assign(age=ages, site=[f"Lake {at}" for at in sites], lon=sites, lat=45)
     return Files(training=TAXA[::4], climate=SITES[::4][["lon", "lat", "MTCO", "alpha"]], fossil=cores)
 
 

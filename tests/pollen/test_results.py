@@ -14,7 +14,7 @@ from core.files import File, Files
 
 ALL_TAXA, ALL_SITES, FOSSIL = pollen.example_data()
 TAXA, SITES = ALL_TAXA[::2], ALL_SITES[::2][["lon", "lat", "MTCO"]]
-CORE = FOSSIL[:25].set_axis(pd.Index([f"F{number}" for number in range(25)], name="sample"))
+CORE = FOSSIL.iloc[:25].set_axis(pd.Index([f"F{number}" for number in range(25)], name="sample"))
 SETTINGS = pollen.Settings(variable="MTCO", method="wapls", components=2, synonyms=False, draws=50, scheme="k-fold")
 
 
