@@ -113,7 +113,7 @@ def budget(settings: Settings, files: Files, method: OwnMethod | None = None) ->
         events = first_to_last(eruptions_of(last, settings).used)
         when = {
             "amplitude": scores.change_in_words(periods),
-            "cooling": events,
+            "cooling": f"eruptions of {events}",
             "correlation": scores.unseen_in_words(last),
         }
         for at, (quantity, total) in enumerate(totals[-1].items()):

@@ -7,7 +7,7 @@ from core.data.wording import listed
 from core.files import Files
 from core.pseudoproxy.analyses import scores
 from core.pseudoproxy.analyses.ensembles import Ensemble, ensemble, ensemble_error, own_method, plan_ensembles
-from core.pseudoproxy.analyses.parts import by_hemisphere, finish, first_to_last
+from core.pseudoproxy.analyses.parts import by_hemisphere, finish, first_to_last, years_in_words
 from core.pseudoproxy.analyses.proxies import joined_sites, site_variables
 from core.pseudoproxy.data.networks import calibrated_records, model_network
 from core.pseudoproxy.data.scope import has_records, in_each_hemisphere, records_only
@@ -31,7 +31,7 @@ def _coverage(series: xr.Dataset, made: Ensemble, settings: Settings) -> dict[st
         checked, what, lacking = scores.early_years(made, settings.verification), "Observations", scores.NO_EARLY_YEARS
     else:
         checked, what, lacking = scores.unseen_years(made), "Truth", scores.NO_UNSEEN_YEARS
-    banded, start = checked & np.isfinite(series.low.values), made.years[made.calibration[0]]
+    banded = checked & np.isfinite(series.low.values)
     return {
         f"{prefix}coverage": number(
             coverage(
@@ -42,7 +42,7 @@ def _coverage(series: xr.Dataset, made: Ensemble, settings: Settings) -> dict[st
             f"The share of these years, all outside the calibration, that the 5-95% {band} holds. It is near 90% on "
             "average; in one history it can be far off, since an error of the calibration is shared by all years.",
             place=settings.hemisphere,
-            years=scores.around_calibration(made.years[banded if banded.any() else checked], start),
+            years=years_in_words(made.years[banded if banded.any() else checked]),
             withheld="The band is withheld in these years." if checked.any() else lacking,
         )
         for prefix, band in (("", "yearly band"), ("smooth_", "smoothed band"))

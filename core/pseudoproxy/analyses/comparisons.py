@@ -12,7 +12,7 @@ from core.files import Files
 from core.pseudoproxy.analyses import scores
 from core.pseudoproxy.analyses.ensembles import Ensemble
 from core.pseudoproxy.analyses.lineup import OwnMethods, Sides, line_up
-from core.pseudoproxy.analyses.parts import BOTH, REAL, TRUTH, along, box, first_to_last, series_range
+from core.pseudoproxy.analyses.parts import BOTH, REAL, TRUTH, along, box, first_to_last, series_range, years_in_words
 from core.pseudoproxy.data.scope import in_each_hemisphere
 from core.pseudoproxy.data.worlds import REFERENCE_YEARS
 from core.pseudoproxy.methods.calibration import FEWEST_YEARS
@@ -116,7 +116,7 @@ def compare(settings: Settings, files: Files, methods: OwnMethods = None) -> xr.
             "K",
             f"{lineup.focus}: the mean width of its smoothed 5-95% prediction interval.",
             place=side,
-            years=first_to_last(result.year.values[np.isfinite(width)]),
+            years=years_in_words(result.year.values[np.isfinite(width)]),
             withheld="The proxies follow the target too weakly to bound a past climate.",
         )
         if not made.real:
@@ -274,5 +274,5 @@ def hemispheres(settings: Settings, files: Files, methods: OwnMethods = None) ->
             help = f"{title}: the median correlation of yearly northern and southern temperature."
             result[f"{prefix}coupling"] = scoped(float(own.correlation), f"Correlation{words}", "1", help)
             help = f"{title}: the mean size of the decadal difference, in standard deviations."
-            result[f"{prefix}contrast"] = scoped(float(own.difference), f"Gap{words}", "1", help)
+            result[f"{prefix}contrast"] = scoped(float(own.difference), f"Decadal gap{words}", "1", help)
     return lineup.finish(result, "correlation difference")

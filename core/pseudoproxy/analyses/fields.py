@@ -12,7 +12,7 @@ from core.files import Files
 from core.pseudoproxy.analyses import scores
 from core.pseudoproxy.analyses.ensembles import proxy_source
 from core.pseudoproxy.analyses.forcing import eruption_years
-from core.pseudoproxy.analyses.parts import finish, first_to_last
+from core.pseudoproxy.analyses.parts import finish, first_to_last, years_in_words
 from core.pseudoproxy.analyses.proxies import site_variables
 from core.pseudoproxy.data import priors
 from core.pseudoproxy.data.periods import USUAL_MAP_YEAR
@@ -230,10 +230,7 @@ def field_skill(settings: Settings, files: Files) -> xr.Dataset:
                 "verification" if real else "calibration",
                 f"{scored.sum()} years outside the calibration can be scored, and it takes {FEWEST_SCORED_YEARS}.",
             )
-        when, unseen = (
-            scores.around_calibration(years[rows], field.attrs["calibration"][0])
-            for rows in (scored, field.unseen.values)
-        )
+        when, unseen = years_in_words(years[scored]), years_in_words(years[field.unseen.values])
         found, spread, true = (field[name].values[scored].T.astype(float) for name in ("mean", "spread", "truth"))
         r, ce = correlation(found, true), efficiency(found, true)
         squares, expected = mean_over((found - true) ** 2), mean_over(spread**2, np.isfinite(true))

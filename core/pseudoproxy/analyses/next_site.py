@@ -8,9 +8,8 @@ import xarray as xr
 from core.arrays import BoolArray, FloatArray
 from core.errors import SettingError
 from core.files import Files
-from core.pseudoproxy.analyses import scores
 from core.pseudoproxy.analyses.ensembles import check_effort, seconds_needed
-from core.pseudoproxy.analyses.parts import finish
+from core.pseudoproxy.analyses.parts import finish, years_in_words
 from core.pseudoproxy.analyses.proxies import site_variables
 from core.pseudoproxy.data.pseudoproxies import Sampler
 from core.pseudoproxy.data.scope import in_each_hemisphere
@@ -99,8 +98,7 @@ def _advice(settings: Settings, files: Files, sides: dict[str, Settings], trials
         (best_gain,), before = _gains(own, files, trials, at)
         if min(best_gain, gain[inside[at]]) > 0:  # merged nests have fewer proxies, and so gain more from one
             gain[inside] = gain[inside] / gain[inside[at]] * best_gain
-        years = sampler.world.years
-        when = scores.around_calibration(years[_scored_years(sampler)], years[sampler.calibration[0]])
+        when = years_in_words(sampler.world.years[_scored_years(sampler)])
         help = "The fall in RMSE outside the calibration from one more proxy at the best of the places tried."
         scoped = partial(number, place=side, years=when, withheld="None of the places tried lies within the field.")
         scalars |= {

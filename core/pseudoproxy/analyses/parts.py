@@ -23,6 +23,15 @@ def first_to_last(years: IntArray) -> str:
     return "-".join(map(str, dict.fromkeys(years[[0, -1]]))) if len(years) else "no year"
 
 
+def years_in_words(years: IntArray) -> str:
+    """
+    >>> years_in_words(np.r_[1000:1911, 1989:2001]), years_in_words(np.arange(1000, 1010, 2))
+    ('1000-1910, 1989-2000', '5 years of 1000-1008')
+    """
+    runs = np.split(years, np.flatnonzero(np.diff(years) > 1) + 1)
+    return ", ".join(map(first_to_last, runs)) if len(runs) <= 3 else f"{len(years)} years of {first_to_last(years)}"
+
+
 def series_range(
     members: FloatArray, prefix: str, name: str, units: str = "K", dim: str | tuple[()] = "year"
 ) -> dict[str, xr.Variable]:

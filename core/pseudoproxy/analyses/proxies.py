@@ -120,14 +120,14 @@ def network(settings: Settings, files: Files) -> xr.Dataset:
     result["oldest_sites"] = count(oldest, f"Reaching back to {first}", "Proxies in the first year.", years=first)
     result["median_target_r"] = number(
         middle(np.abs(used.target_r.values)),
-        "Correlation with the hemisphere",
+        "r with the mean",
         "1",
-        "The median proxy's, without its sign.",
+        "The median proxy's correlation with its hemisphere's mean, without its sign.",
     )
     if not real:
         unmet = (used.correlation_unmet | used.memory_unmet).values > 0
-        why = "Proxies whose correlation or memory no noise with a redness of 0 to 0.9 can give."
-        result["unmet"] = count(unmet.sum(), "Given the nearest possible noise", why)
+        why = "Proxies whose correlation or memory no noise with a redness of 0 to 0.9 can give. They get the nearest."
+        result["unmet"] = count(unmet.sum(), "Noise not as asked", why)
         if unmet.any():
             notes.append(
                 f"These proxies get the nearest noise that is possible: {listed(used.site_name.values[unmet])}."

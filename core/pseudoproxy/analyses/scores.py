@@ -8,7 +8,7 @@ import xarray as xr
 
 from core.arrays import BoolArray, FloatArray, IntArray
 from core.pseudoproxy.analyses.ensembles import Ensemble
-from core.pseudoproxy.analyses.parts import first_to_last
+from core.pseudoproxy.analyses.parts import first_to_last, years_in_words
 from core.pseudoproxy.methods.bayesian import CONVERGED_BELOW
 from core.pseudoproxy.methods.diagnostics import (
     SMALL_AMPLITUDE,
@@ -64,14 +64,8 @@ def unseen_years(made: Ensemble) -> BoolArray:
     return made.covered & outside(made.calibration, len(made.years))
 
 
-def around_calibration(years: IntArray, calibration_start: int) -> str:
-    """Such as '1000-1910, 1989-2000'."""
-    sides = years[years < calibration_start], years[years > calibration_start]
-    return ", ".join(first_to_last(side) for side in sides if len(side)) or first_to_last(years)
-
-
 def unseen_in_words(made: Ensemble) -> str:
-    return around_calibration(made.years[unseen_years(made)], made.years[made.calibration[0]])
+    return years_in_words(made.years[unseen_years(made)])
 
 
 def early_years(made: Ensemble, span: Span) -> BoolArray:

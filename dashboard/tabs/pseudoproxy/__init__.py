@@ -35,7 +35,7 @@ TAB = Tab(
                 "verification": True,
                 **_RECORDS_SHOWN | {"verification": lambda settings: settings.data in (*REAL_PROXIES_ALONE, "yours")},
             },
-            question="How close does a reconstruction come to the climate that made its proxies?",
+            question="How much of a known climate can noisy proxies recover?",
         ),
         View(
             "proxies",
@@ -48,7 +48,7 @@ TAB = Tab(
                 "method": False,
                 **dict.fromkeys(_FITTING, False),
             },
-            question="Where are the proxies, how far back do they reach, and how noisy are they?",
+            question="Where are the proxies, how old are they, and how noisy?",
         ),
         View(
             "compare",
@@ -57,7 +57,7 @@ TAB = Tab(
             comparisons.draw_compare,
             [*_SIDE_BY_SIDE, "smoothing"],
             shows=_RECORDS_SHOWN,
-            question="How does the reconstruction change with the noise, the sites or the method?",
+            question="What do noise, sites and method do to a reconstruction?",
         ),
         View(
             "skill",
@@ -66,7 +66,7 @@ TAB = Tab(
             comparisons.draw_skill,
             _SIDE_BY_SIDE,
             shows={"pool_runs": True, "verification": True, **_RECORDS_SHOWN},
-            question="How well does each experiment score, and how much warming does it lose?",
+            question="How well does each experiment score, and what does it lose?",
         ),
         View(
             "hemispheres",
@@ -78,7 +78,7 @@ TAB = Tab(
                 "pool_runs": True,
                 **_RECORDS_SHOWN | {"hemisphere": lambda settings: settings.hemisphere != "both"},
             },
-            question="Do the hemispheres move together, and do reconstructions show it?",
+            question="Do proxies show how closely the hemispheres move together?",
         ),
         View(
             "volcanoes",
@@ -87,7 +87,7 @@ TAB = Tab(
             comparisons.draw_volcanoes,
             [*_SIDE_BY_SIDE, "detrend"],
             shows={"pool_runs": True, **_RECORDS_SHOWN},
-            question="How much of the cooling after great eruptions do proxies recover?",
+            question="How much of the cooling after eruptions do proxies recover?",
         ),
         View(
             "scaling",
@@ -106,7 +106,7 @@ TAB = Tab(
             ["network", *_NOISE, "method"],
             shows={"pool_runs": True, "detrend": True, **_RECORDS_COPIED},
             group=FURTHER,
-            question="Is the signal lost to the method, to too few sites, their places or noise?",
+            question="Is the signal lost to the method, the network or the noise?",
         ),
         View(
             "curves",
@@ -159,7 +159,7 @@ TAB = Tab(
             ["method", "instrumental", "calibration", "smoothing", "detrend"],
             shows={"verification": True, NOISE: False, NETWORK: False, "hemisphere": False, "simulation": False},
             group=FURTHER,
-            question="Do real proxies agree with a published reconstruction, and with models?",
+            question="Do real proxies agree with published work, and with models?",
         ),
     ],
     occasional=[

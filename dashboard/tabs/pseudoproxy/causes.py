@@ -72,12 +72,12 @@ def draw_budget(result: xr.Dataset, settings: Settings) -> Sheet:
     if "coupling_loss" in result:
         caption = "Errors that differ between the hemispheres make them seem more independent than they are."
         figures.append(_losses(result, result, "coupling_loss", "Correlation of north and south", caption, "full"))
-    largest = [
-        f"'{CAUSES[own.loss.sel(quantity='amplitude').idxmax().item()][0].lower()}' in the {side}"
-        for side, own in parts.sides(result).items()
-        if np.isfinite(result[f"amplitude_loss_{side}"])
-    ]
-    told = f"the largest cause of lost warming is {' and '.join(largest)}"
+    largest: dict[str, list[str]] = {}
+    for side, own in parts.sides(result).items():
+        if np.isfinite(result[f"amplitude_loss_{side}"]):
+            largest.setdefault(CAUSES[own.loss.sel(quantity="amplitude").idxmax().item()][0].lower(), []).append(side)
+    causes = (f"'{cause}' in the {' and '.join(sides)}" for cause, sides in largest.items())
+    told = f"the largest cause of lost warming is {' and '.join(causes)}"
     finding = (
         f"{parts.setting_of(result, settings)}, {told if largest else 'these years warm too little to split a loss'}."
     )
@@ -139,7 +139,7 @@ def draw_next_site(result: xr.Dataset, settings: Settings) -> Sheet:
     lon, lat = ([float(result[f"best_{axis}_{side}"]) for side in sides] for axis in ("lon", "lat"))
     limit = round_limit(result.gain)
     chart = field_map(
-        "Where would one more proxy help most?",
+        "The gain from one more proxy",
         Cells.grid(result.place_lon, result.place_lat),
         result.gain.values,
         layers=hv.Overlay([*parts.site_layers(result, 4), plots.points(lon, lat, "Best place", GOLD, "star", 18)]),

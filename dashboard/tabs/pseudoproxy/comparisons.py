@@ -1,5 +1,6 @@
 """Experiments side by side: the paper's six figures."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import holoviews as hv
@@ -15,7 +16,8 @@ from dashboard.plots.kinds import YEAR, categories, span, whiskers
 from dashboard.tabs.pseudoproxy import parts
 from dashboard.views import Sheet
 
-BOXES = "Boxes hold half of the members or model runs, and whiskers 90%; dashes mark the references' medians."
+BOXES = "Boxes hold half of the members or model runs, and whiskers 90%."
+DASHES = "Dashes mark the medians of the truth and of real proxies."
 FLATTERED = (
     "Scored on years withheld from the calibration. They lie among fitted years, so slow noise that was fitted by "
     "chance predicts them too: redder noise raises this score while the reconstruction gets worse."
@@ -35,6 +37,10 @@ def _curves(result: xr.Dataset, x: str, prefix: str = "") -> list[hv.Element]:
             for name, (colour, dash) in looks.items()
         ),
     ]
+
+
+def _key_once(result: xr.Dataset, figures_before: Sequence[Figure]) -> str:
+    return "" if figures_before else parts.key_to_experiments(result)
 
 
 def draw_compare(result: xr.Dataset, settings: Settings) -> Sheet:
@@ -69,7 +75,7 @@ def draw_compare(result: xr.Dataset, settings: Settings) -> Sheet:
             )
         )
     if focus == REAL:
-        told = f"the prediction interval is {parts.in_each(result, 'spread', '{:.2f} K')} wide, on average"
+        told = f"the prediction interval's mean width is {parts.in_each(result, 'spread', '{:.2f} K')}"
     else:
         told = f"a year outside the calibration is missed by {parts.in_each(result, 'error', '{:.2f} K')}"
     finding = f"{parts.subject(result, settings)}, {told}."
@@ -117,7 +123,7 @@ def draw_skill(result: xr.Dataset, settings: Settings) -> Sheet:
         }
     charts["amplitude"] = (
         "Amplitude",
-        "Left of the truth, some long-term warming is lost." if not real else "Long-term warming.",
+        f"Left of the truth, some long-term warming is lost. {DASHES}" if not real else "Long-term warming.",
     )
     if settings.sampling:
         charts["re"] = "The paper's RE", FLATTERED
@@ -128,10 +134,10 @@ def draw_skill(result: xr.Dataset, settings: Settings) -> Sheet:
             span(np.r_[0, result[name].values.ravel()]),
         )
         for side, own in parts.sides(result).items():
-            more = f" {_against_the_paper(own)} {parts.key_to_experiments(result)}" if name == "amplitude" else ""
+            more = _against_the_paper(own) if name == "amplitude" else _key_once(result, figures)
             figures.append(
                 parts.box_chart(
-                    own, name, f"{title}, {side}", axis, 0, caption=caption + more, width=parts.width_of(result)
+                    own, name, f"{title}, {side}", axis, 0, caption=f"{caption} {more}", width=parts.width_of(result)
                 )
             )
     score, words = (
@@ -150,7 +156,11 @@ def draw_skill(result: xr.Dataset, settings: Settings) -> Sheet:
 def draw_hemispheres(result: xr.Dataset, settings: Settings) -> Sheet:
     figures: list[Figure] = [
         parts.box_chart(
-            result, "correlation", "Do north and south move together?", Axis("Correlation, yearly"), caption=BOXES
+            result,
+            "correlation",
+            "Do north and south move together?",
+            Axis("Correlation, yearly"),
+            caption=f"{BOXES} {DASHES}",
         ),
         parts.box_chart(
             result,
@@ -192,9 +202,11 @@ def draw_hemispheres(result: xr.Dataset, settings: Settings) -> Sheet:
                 height=260,
             )
         )
-    finding = f"{parts.subject(result, settings)}, north and south correlate at {float(result.coupling):z.2f}"
+    finding = (
+        f"{parts.subject(result, settings)}, the reconstructed hemispheres correlate at {float(result.coupling):z.2f}"
+    )
     if "true_coupling" in result:
-        finding += f", though in the model they do at {float(result.true_coupling):z.2f}"
+        finding += f", and the true ones at {float(result.true_coupling):z.2f}"
     wanted = (
         ("coupling", "contrast")
         if result.attrs["focus"] == REAL
@@ -217,7 +229,7 @@ def draw_volcanoes(result: xr.Dataset, settings: Settings) -> Sheet:
                 Axis("Years from the eruption"),
                 replace(parts.TEMPERATURE, limits=span(shown)),
                 caption=f"The mean of {int(chosen.eruptions)} eruptions. The grey band is the 5-95% range of years "
-                f"without one, and the coloured band that of {focus}.",
+                f"without one, and the coloured band that of {focus}. {_key_once(result, figures)}",
                 variables=["median", "low", "high", "quiet_low", "quiet_high"],
                 width=parts.width_of(result),
             )
@@ -235,14 +247,15 @@ def draw_volcanoes(result: xr.Dataset, settings: Settings) -> Sheet:
     figures.append(
         plots.table("Is the cooling clear?", columns, caption=caption, variables=shown_in_table, emphasis=clear)
     )
-    finding = f"{parts.subject(result, settings)}, eruptions cool by {parts.in_each(result, 'cooling', '{:z.2f} K')}"
+    finding = f"{parts.subject(result, settings)}, the cooling found is {parts.in_each(result, 'cooling', '{:z.2f} K')}"
     if TRUTH in result.experiment:
-        finding += f"; the truth is {parts.in_each(result, 'true_cooling', '{:z.2f} K')}"
+        truths = (f"{float(result[f'true_cooling_{side}']):z.2f} K" for side in parts.sides(result))
+        finding += f", of a true {' and '.join(truths)}"
     return Sheet(finding + ".", parts.headlines(result, "cooling_", "true_cooling_"), figures)
 
 
 def draw_scaling(result: xr.Dataset, settings: Settings) -> Sheet:
-    looks, figures = parts.styles(result), []
+    looks, figures = parts.styles(result), list[Figure]()
     for side, own in parts.sides(result).items():
         layers: list[hv.Element] = [plots.rule(x=[0], dash="solid"), plots.rule(x=[1])]
         for at, (name, (colour, _)) in enumerate(looks.items()):
@@ -263,7 +276,7 @@ def draw_scaling(result: xr.Dataset, settings: Settings) -> Sheet:
                 ),
                 categories(list(looks), reverse=True),
                 caption="Each point is one model run, with its 90% range. A range above 0 means that the response to "
-                "forcing is detected; 1 is its full size.",
+                f"forcing is detected; 1 is its full size. {_key_once(result, figures)}",
                 variables=["factor", "low", "high"],
                 width=parts.width_of(result),
                 height=max(330, 45 * len(looks)),

@@ -18,9 +18,13 @@ from dashboard.plots.maps import site_map
 from dashboard.tabs.pseudoproxy import parts
 from dashboard.views import Sheet
 
+LEANING = "which is lopsided because proxies damp slow changes"
+
 
 def _band_caption(result: xr.Dataset, side: str, real: bool) -> str:
-    caption = "The median, and a 5-95% prediction interval. It leans outwards, since proxies damp slow changes."
+    caption = f"The median and its 5-95% prediction interval, {LEANING}."
+    if np.isnan(result.smooth_low.values[np.isfinite(result.smooth_median.values)]).any():
+        caption += " Where no band is drawn, the error has no bound."
     smoothed, yearly = (float(result[f"{prefix}coverage_{side}"]) for prefix in ("smooth_", ""))
     if np.isfinite(yearly):
         checked = "the observations of the early check" if real else "the truth outside the calibration"
@@ -42,7 +46,7 @@ def _reconstruction(side: str, result: xr.Dataset, real: bool, settings: Setting
     ]
     caption = _band_caption(result, side, real)
     if "real_median" in result:
-        caption += " The real climate is another history, and need not follow this model."
+        caption += " The real climate is another history."
     shown = parts.names(
         result, ["smooth_median", "smooth_low", "smooth_high", "smooth_target", "real_median", "calibration"]
     )
@@ -113,8 +117,8 @@ def _finding(result: xr.Dataset, settings: Settings) -> str:
     opening = parts.setting_of(result, settings)
     if not parts.is_known(result, "amplitude_loss"):
         return f"{opening}, the pseudoproxies give a warming of {warming} ({years})."
-    lost = parts.in_each(result, "amplitude_loss", "{:z.0f}%")
-    return f"{opening}, the share of run {settings.simulation}'s warming ({years}) that pseudoproxies miss is {lost}."
+    lost = parts.in_each(result, "amplitude_loss", "{:z.0f}%").replace("%", "% of the warming", 1)
+    return f"{opening}, pseudoproxies miss {lost} ({years})."
 
 
 def draw_run(result: xr.Dataset, settings: Settings) -> Sheet:
@@ -222,8 +226,8 @@ def draw_records(result: xr.Dataset, settings: Settings) -> Sheet:
         ),
         YEAR,
         parts.TEMPERATURE,
-        caption=f"Against {result.attrs['reference_years']}, with our 5-95% prediction interval. N-TREND is a "
-        "published tree-ring series. Each model is one run, with weather of its own.",
+        caption=f"Against {result.attrs['reference_years']}, with our 5-95% prediction interval, {LEANING}. "
+        "N-TREND is a published tree-ring series. Each model is one run, with weather of its own.",
         variables=["temperature", "low", "high", "instrumental"],
         width="wide",
     )
