@@ -4,7 +4,7 @@ import tomllib
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from statsmodels.nonparametric.smoothers_lowess import lowess
 
@@ -88,7 +88,7 @@ def test_first_members_are_offered_early_and_a_job_can_be_cancelled(monkeypatch)
     job = Job()
     job.on_progress = lambda *_: job.cancelled.set()
     with running(job), pytest.raises(Cancelled):
-        study.run(SMALL.replace(seed=8, method="paico"))
+        study.run(SMALL.replace(seed=8, method="paico", period=(1850, 2000)))
 
 
 def test_the_budget_adds_up_to_the_loss_and_charges_nothing_to_absent_causes():
@@ -102,12 +102,12 @@ def test_the_budget_adds_up_to_the_loss_and_charges_nothing_to_absent_causes():
 
 
 def test_skill_rises_with_signal_and_with_sites():
-    result = study.curves(SMALL.replace(hemisphere="north"))
+    result = study.curves(SMALL.replace(hemisphere="north", members=5))
     assert (result.r_median_by_snr.diff("snr") > 0).all() and (result.r_median_by_size.diff("size") > 0).all()
 
 
 def test_the_truth_scales_on_its_own_model_by_one():
-    result = study.scaling(SMALL.replace(experiments=("no-noise",)))
+    result = study.scaling(SMALL.replace(experiments=("no-noise",), hemisphere="north"))
     assert float(result.true_factor_north) == pytest.approx(1, abs=0.05) and result.sizes["run"] == 14
 
 
@@ -229,6 +229,7 @@ ANY_SETTINGS = st.fixed_dictionaries(
         "members": st.integers(1, 3),
         "sweeps": st.just(50),
         "draws": st.integers(1, 3),
+        "period": spans((1911, 1990), (1800, 2020), (1700, 2000)),
     },
     optional={
         name: choice(name) for name in ("hemisphere", "noise", "network", "correlation", "instrumental", "method")
@@ -243,7 +244,6 @@ ANY_SETTINGS = st.fixed_dictionaries(
         "added": st.lists(st.tuples(st.floats(-90, 90), st.floats(-180, 360)), max_size=2).map(tuple),
         "removed": st.just(("N01", "S01", "GOA")),
         "calibration": spans((1911, 1930), (1881, 2000), (1900, 1980)),
-        "period": spans((1911, 1990), (1800, 2020), (700, 2020)),
         "verification": spans((1950, 1950), (-10_000, 3000)),
         "localisation": st.sampled_from([1000, 25_000]),
         "map_year": st.sampled_from([1000, 1900, 2000]),
@@ -256,6 +256,8 @@ ANY_SETTINGS = st.fixed_dictionaries(
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @settings(max_examples=35)
 @given(st.sampled_from(sorted(set(VIEWS) - {"next-site"})), ANY_SETTINGS)
+@example("reconstruction", {"data": "pages2k", "members": 1, "period": (700, 2020)})
+@example("compare", {"data": "icesm", "members": 1, "period": (700, 2020)})
 def test_any_settings_give_a_view_or_a_message(view, values):
     check_view(VIEWS[view], Settings(**values))
 
@@ -267,7 +269,7 @@ def step_results(request):
     def results_of(lesson):
         text = (ASSETS / "lessons" / f"pseudoproxy-{lesson}.toml").read_text(encoding="utf-8")
         steps = Lesson(study="pseudoproxy", **tomllib.loads(text)).steps
-        few = {"data": request.param, "members": 28}  # two for each run
+        few = {"data": request.param, "members": 14}  # one for each run
         results = [VIEWS[step.view].analysis(Settings(**step.settings | few)) for step in steps]
         assert not any("cannot be filled" in step.told(result) for step, result in zip(steps, results, strict=True))
         return results

@@ -37,6 +37,7 @@ def share_held(result, truth, prefix=""):
     return ((low <= truth) & (truth <= high))[result.year.values <= 1910]
 
 
+@pytest.mark.filterwarnings("ignore:The band is withheld")  # such years count as missed
 @pytest.mark.parametrize(("method", "past"), [("cps", 0), ("cps", -2), ("pcr", 2)])
 def test_the_band_holds_nine_years_in_ten_in_each_nest_however_far_the_past_lies_from_the_calibration(method, past):
     yearly, smoothed = [], []
@@ -49,6 +50,7 @@ def test_the_band_holds_nine_years_in_ten_in_each_nest_however_far_the_past_lies
         assert 0.83 < held[:299].mean() < most and 0.83 < held[299:].mean() < most
 
 
+@pytest.mark.filterwarnings("ignore:The band is withheld")
 def test_proxies_of_pure_noise_get_no_band_and_the_reason():
     banded = []
     with pytest.warns(UserWarning, match="withheld in 1401 to 2000.*too weakly"):
@@ -99,7 +101,7 @@ def test_the_band_of_the_real_northern_proxies_holds_the_early_observations():
 def test_a_band_that_is_withheld_says_so_in_every_analysis():
     own = NORTH.replace(members=1, snr=0.1, experiments=("current",))
     for result in (study.run(own), study.compare(own)):
-        assert "The band of the north is withheld in 1000 to" in result.attrs["caveats"]
+        assert "the north is withheld in 1000 to" in result.attrs["caveats"]
     assert "withheld" in study.run(own).smooth_coverage_north.withheld
 
 

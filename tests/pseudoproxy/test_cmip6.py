@@ -49,7 +49,7 @@ def test_without_runs_it_says_how_to_get_them(archive):
         study.run(FEW)
 
 
-def test_the_runs_are_joined_sampled_at_the_real_networks_shown_in_every_view_and_judged(fetched):
+def test_the_runs_are_joined_sampled_at_the_real_networks_shown_in_every_view_and_judged(fetched, one_trial):
     result, same = study.run(FEW), study.run(FEW.replace(data="simulated", network="real"))
     np.testing.assert_allclose(result.target, same.target, atol=0.005)
     assert result.attrs["data_kind"] == "real" and result.sizes["site"] == 95 and "real_median" in result

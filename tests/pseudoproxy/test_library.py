@@ -26,6 +26,7 @@ def data():
 
 
 @pytest.mark.downloads
+@pytest.mark.filterwarnings("ignore:The band is withheld in 1000 to")
 @pytest.mark.parametrize("method", [cps, pcr])
 def test_n_trend_in_a_data_frame_gives_what_the_authors_code_and_the_analysis_give(reference, method):
     proxies = sources.real_proxies("north").value.to_pandas().loc[1000:2000]

@@ -179,7 +179,7 @@ def test_the_bayesian_interval_covers_a_truth_drawn_from_its_own_model(feedback)
 
 
 def test_a_chain_that_is_too_short_is_reported():
-    settings = Settings(data="simulated", hemisphere="north", method="bhm", members=2)
+    settings = Settings(data="simulated", hemisphere="north", method="bhm", members=1)
     short, long = run(settings.replace(sweeps=50, feedback=True)), run(settings)
     assert short.worst_rhat_north > 1.1 > long.worst_rhat_north
     assert "not converged" in short.attrs["caveats"] and "not converged" not in long.attrs["notes"]

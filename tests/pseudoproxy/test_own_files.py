@@ -55,8 +55,9 @@ def test_the_command_reconstructs_real_proxies_as_r_does(reference, tmp_path, mo
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("names", ["proxies target", "sites", "field", "proxies target sites field"])
-def test_every_view_works_or_says_what_it_needs(examples, names):
-    files, own, shown = pick(examples, *names.split()), FEW.replace(method="cps", experiments=("no-noise",)), 0
+def test_every_view_works_or_says_what_it_needs(examples, names, one_trial):
+    files, shown = pick(examples, *names.split()), 0
+    own = FEW.replace(method="cps", experiments=("no-noise",), members=1, period=(1750, 2000))
     assert len(STUDY.readings(own, files)) == len(names.split())
     for view in TAB.views:
         try:

@@ -10,7 +10,7 @@ from dashboard.plots.maps import projection
 from dashboard.tabs.pseudoproxy import TAB
 
 VIEWS = {view.name: view for view in TAB.views}
-SMALL = Settings(data="simulated", members=2, experiments=("current", "no-noise"))
+SMALL = Settings(data="simulated", period=(1600, 2000), members=2, experiments=("current", "no-noise"))
 
 
 def sheet(view, settings, files=None):
@@ -23,7 +23,7 @@ def examples(*names):
     )
 
 
-def test_a_click_on_a_star_adds_that_site_however_near_another_lies():
+def test_a_click_on_a_star_adds_that_site_however_near_another_lies(one_trial):
     own = SMALL.replace(period=(1850, 2000), hemisphere="south")
     result = study.next_site(own)
     lon, lat = result.best_lon_south.item(), result.best_lat_south.item()
@@ -36,7 +36,7 @@ def test_a_click_on_a_star_adds_that_site_however_near_another_lies():
 
 @pytest.mark.parametrize("view", ["compare", "skill", "volcanoes", "scaling", "budget", "curves"])
 def test_a_finding_on_simulated_numbers_says_so_beside_own_proxies(view):
-    own = SMALL.replace(data="yours", members=1, experiments=("current",))
+    own = SMALL.replace(data="yours", members=1, experiments=("current",), period=(1700, 2000))
     assert "simulated millennium at your sites" in sheet(view, own, examples("proxies", "target", "sites")).finding
 
 

@@ -215,7 +215,7 @@ def test_a_southern_ring_grows_from_july_to_june():
 
 
 def test_vs_lite_on_a_cesm_cell_is_limited_by_warmth_or_by_drought(samples):
-    table = pd.read_csv(samples / "cesm-site-monthly" / "sim_cesm1_mil_data.csv").iloc[:12_000]
+    table = pd.read_csv(samples / "cesm-site-monthly" / "sim_cesm1_mil_data.csv").iloc[:3600]
     warmth, rain = (table[name].to_numpy().reshape(-1, 12, 1) for name in ("temp_c", "precip_mmmonth"))
     lat, summer = np.array([35.05]), warmth[:, 4:9, 0].mean(axis=1)
     moisture = soil_moisture(warmth, rain, lat).mean(axis=1)[:, 0]

@@ -136,6 +136,8 @@ def run(settings: Settings, files: Files, method: OwnMethod | None = None) -> xr
                 caveats += why_withheld(made.years, parts[side], f"The band of the {side}")
             else:
                 parts[side] = parts[side].merge(_real_beside_model(made, error, chosen), join="outer")
+                whose = f"The band of the real proxies in the {side}"
+                notes += why_withheld(parts[side].year.values, parts[side], whose, "real_")
             notes += made.notes
             caveats += scores.convergence_caveats(made, side)
             removed.update((calibrated_records if kind else model_network)(chosen, files).attrs["removed"])

@@ -86,11 +86,14 @@ def compare(settings: Settings, files: Files, methods: OwnMethods = None) -> xr.
     """
     lineup = line_up(settings.replace(pool_runs=False), files, methods)
     reference = _reference_years(made for sides in lineup.entries.values() for made in sides.values())
+    notes, caveats = list[str](), list[str]()
 
     def curves(title: str, side: str, made: Ensemble) -> xr.Dataset:
         anomalies = made.members - mean_over(made.members, np.isin(made.years, reference))[:, None]
         error = None if title == TRUTH else lineup.error(title, side)
         band = prediction_band(anomalies, error, settings.smoothing, f"Temperature against {first_to_last(reference)}")
+        said = caveats if title == lineup.focus else notes
+        said += why_withheld(made.years, band, f"The band of {title} in the {side}")
         rmse = np.nan if made.real else middle(scores_against_truth(made.members, made.truth, made.calibration)["rmse"])
         band["error"] = variable((), rmse, "RMSE against the truth outside the calibration, median member", "K")
         return xr.Dataset(band, {"year": made.years})
@@ -105,11 +108,9 @@ def compare(settings: Settings, files: Files, methods: OwnMethods = None) -> xr.
     result = lineup.collect_each(curves)
     if len(lineup.hemispheres) == 2:
         result = result.merge(lineup.collect(difference), join="outer")
-    caveats = []
     for side, made in lineup.entries[lineup.focus].items():
         course = result.sel(experiment=lineup.focus, hemisphere=side)
         width = (course.high - course.low).values
-        caveats += why_withheld(result.year.values, course, f"The band of the {side}")
         result[f"spread_{side}"] = number(
             mean_over(width),
             "Band width",
@@ -122,7 +123,7 @@ def compare(settings: Settings, files: Files, methods: OwnMethods = None) -> xr.
         if not made.real:
             result[f"error_{side}"] = scores.truth_numbers(made, side)["truth_rmse"]
     result = result.transpose("year", ...).assign_attrs(reference_years=first_to_last(reference))
-    return lineup.finish(result, "median low high members_low members_high", caveats=caveats)
+    return lineup.finish(result, "median low high members_low members_high", notes, caveats)
 
 
 def _distance_to_real(result: xr.Dataset) -> xr.DataArray:

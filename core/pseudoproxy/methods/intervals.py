@@ -173,8 +173,8 @@ def prediction_band(
     }
 
 
-def why_withheld(years: IntArray, band: Mapping[Any, Any], whose: str = "The band") -> list[str]:
+def why_withheld(years: IntArray, band: Mapping[Any, Any], whose: str = "The band", prefix: str = "") -> list[str]:
     """A sentence on the reconstructed years that have no interval, if there are any."""
-    missing = years[np.isfinite(band["median"].values) & np.isnan(band["low"].values)]
+    missing = years[np.isfinite(band[f"{prefix}median"].values) & np.isnan(band[f"{prefix}low"].values)]
     reason = "those years' proxies follow the target too weakly to bound a past climate"
     return [f"{whose} is withheld in {spans(missing)}: {reason}."] if len(missing) else []

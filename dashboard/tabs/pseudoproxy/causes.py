@@ -129,7 +129,7 @@ def draw_curves(result: xr.Dataset, settings: Settings) -> Sheet:
     finding = (
         f"{parts.setting_of(result, settings)}, raising the signal-to-noise ratio from 0.25 to 1 takes the {side}'s "
         f"correlation from {noisy:z.2f} to {clean:z.2f}; going from 10 to 160 sites, from {few:z.2f} to {many:z.2f}."
-    )
+    ).replace(" -", " −")
     numbers = parts.headlines(result, *(f"r_{name}_{side}" for name in ("noisy", "clean", "few", "many")))
     return Sheet(finding, numbers, figures)
 
