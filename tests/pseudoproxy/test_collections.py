@@ -53,6 +53,11 @@ def test_a_hiatus_and_the_gaps_of_a_yearly_record_are_not_interpolated():
     assert np.flatnonzero(present[:, 0]).tolist() == [*range(16), *range(50, 56)] and not present[7, 1]
 
 
+def test_an_irregular_record_is_interpolated_though_most_of_its_steps_are_one_year():
+    line = np.arange(61.0)
+    np.testing.assert_array_equal(to_yearly(np.where(line % 5 == 2, np.nan, line)[:, None])[:, 0], line)
+
+
 def collection(proxies=None):
     sites = pd.DataFrame(
         {

@@ -8,6 +8,7 @@ from core.stats.skill import correlation, lag1
 
 FALSE_DISCOVERY_RATE = 0.05
 LONGEST_GAP_IN_STEPS = 3  # a longer one in a coarse record is a hiatus, and stays
+MOST_GAPS_IF_YEARLY = 0.1  # of its steps; a record that skips more is irregular
 MOST_MEMORY = 0.99
 
 
@@ -18,14 +19,16 @@ def median_steps(records: FloatArray) -> FloatArray:
 
 
 def to_yearly(records: FloatArray) -> FloatArray:
-    """Interpolate the records that are coarser than yearly, between their values and never beyond them.
+    """Interpolate the records that are coarser than yearly or irregular, between their values and never beyond them.
 
     >>> to_yearly(np.array([[0, np.nan, 2, np.nan, 0, np.nan]]).T).ravel().tolist()
     [0.0, 1.0, 2.0, 1.0, 0.0, nan]
     """
     yearly, steps = records.copy(), median_steps(records)
-    for proxy in np.flatnonzero(np.isfinite(steps) & (steps > 1)):
+    for proxy in np.flatnonzero(np.isfinite(steps)):
         held = np.flatnonzero(np.isfinite(records[:, proxy]))
+        if np.mean(np.diff(held) > 1) <= MOST_GAPS_IF_YEARLY:
+            continue
         years = np.arange(held[0], held[-1])
         years = years[np.repeat(np.diff(held), np.diff(held)) <= LONGEST_GAP_IN_STEPS * steps[proxy]]
         yearly[years, proxy] = np.interp(years, held, records[held, proxy])
