@@ -127,7 +127,7 @@ class Settings(base.Settings):
     )
     keep_pinus: bool = setting(
         False,
-        "Keep undifferentiated Pinus",
+        "Keep unidentified Pinus (pine)",
         "Count pine that was not identified further as Pinus (diploxylon). The paper drops it.",
         group=SELECTION,
     )

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import cache
 
 import pandas as pd
 import pytest
@@ -9,7 +10,7 @@ from core.pollen.data import sources
 @pytest.fixture(scope="session")
 def answers(reference):
     """A table of the R package's answers, by name."""
-    return lambda name, **options: pd.read_csv(reference / "pollen" / f"{name}.csv", **options)
+    return cache(lambda name, **options: pd.read_csv(reference / "pollen" / f"{name}.csv", **options))
 
 
 @pytest.fixture(scope="session")

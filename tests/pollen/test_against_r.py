@@ -52,9 +52,10 @@ def test_optima_and_tolerances(answers, smpds_as_in_r, recipe):
 @every_recipe
 def test_leave_out_folds(answers, smpds_as_in_r, recipe):
     sites = rows_for(answers("cv_sites"), recipe)
-    withheld = resampling.withheld_rows(smpds_as_in_r, recipe.variable, resampling.Scheme("leave-out", 50, 2))
-    assert [len(withheld[row]) for row in sites.row] == sites.n_left_out.tolist()
-    ours = [resampling.predict_withheld(smpds_as_in_r, recipe, withheld[row], np.array([row])) for row in sites.row]
+    rows = sites.row.to_numpy()
+    withheld = resampling.withheld_rows(smpds_as_in_r, recipe.variable, resampling.Scheme("leave-out", 50, 2), rows)
+    assert list(map(len, withheld)) == sites.n_left_out.tolist()
+    ours = [resampling.predict_withheld(smpds_as_in_r, recipe, withheld[at], rows[[at]]) for at in range(len(rows))]
     assert_allclose(np.hstack(ours).T, sites[COMPONENTS], rtol=0, atol=1e-6)
 
 

@@ -70,6 +70,14 @@ def test_the_choices_that_matter():
 
 
 @downloads
+def test_numbers_are_labelled_with_what_they_come_from():
+    result = pollen.ordination(pollen.Settings())
+    assert result.largest_inflation == result.inflation.sel(samples="fossil").max()
+    assert (result.largest_inflation.place, result.largest_inflation.years) == ("Iberia", "12 to 0 ka")
+    assert pollen.significance(pollen.Settings(method="wa-classic", permutations=99)).p.place == "Charco da Candieira"
+
+
+@downloads
 def test_undifferentiated_pine():
     dropped, kept = (pollen.run(pollen.Settings(variable="MTCO", keep_pinus=keep)) for keep in (False, True))
     assert dropped.large_loss.sum() == 608

@@ -99,6 +99,7 @@ def test_skill_near_the_cores():
     assert result.local_r2 == pytest.approx(np.corrcoef(predicted, observed)[0, 1] ** 2)
     elsewhere = pollen.validation(SETTINGS, files(CORE.assign(lon=147, lat=-35)))
     assert "local_r2" not in elsewhere and "0 training samples within 500 km" in elsewhere.caveats
+    assert "Skill near fossil is unknown" in pollen.one_core(SETTINGS, files(CORE.assign(lon=147, lat=-35))).caveats
 
 
 def test_automatic_components_are_those_that_validation_supports():

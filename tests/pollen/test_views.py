@@ -1,6 +1,7 @@
 """Every view, on any valid settings and on awkward data of the user's."""
 
 import io
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,6 @@ from dashboard.tabs.pollen import TAB
 
 QUICK = {"draws": 50, "permutations": 99}
 VIEWS = {view.name: view for view in TAB.views}
-every_view = pytest.mark.parametrize("view", TAB.views, ids=lambda view: view.name)
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
@@ -36,12 +36,12 @@ def drawn(view, chosen, files=pollen.Files()):  # noqa: B008
     return result, sheet
 
 
-@every_view
-def test_built_in_data_alone(view, no_downloads):
-    result, sheet = drawn(view, pollen.Settings(**pollen.STUDY.built_in, **QUICK))
-    assert result.attrs["data_kind"] == "simulated"
-    assert np.isfinite([result[name].item() for name in sheet.numbers]).all()
-    assert as_netcdf(result)
+def test_built_in_data_alone(no_downloads):
+    for view in TAB.views:
+        result, sheet = drawn(view, pollen.Settings(**pollen.STUDY.built_in, **QUICK))
+        assert result.attrs["data_kind"] == "simulated"
+        assert np.isfinite([result[name].item() for name in sheet.numbers]).all(), view.name
+        assert as_netcdf(result)
 
 
 def values_of(name):
@@ -60,6 +60,7 @@ ANY_SETTINGS = st.fixed_dictionaries(
         for name in pollen.Settings.model_fields
         if name not in ("data", "variable", "scheme", *QUICK)
     }
+    | {"folds": st.sampled_from([2, 5])}
     | {"bin_width": st.sampled_from([1e-6, 0.003, 0.2, 6, 1e6]), "site": st.sampled_from(["Core 07", "nowhere"])},
 )
 
@@ -76,6 +77,7 @@ def test_any_settings_give_a_result_or_a_message(changes):
             assert str(error).startswith("Setting")
 
 
+@cache
 def example(make):
     ((_, content),) = make().items()
     return pd.read_csv(pd.io.common.BytesIO(content), comment="#")
@@ -145,7 +147,7 @@ def test_a_partly_dated_core_shows_every_sample():
     core = example(examples.fossil).query("site == 'Core 02'")[:12]
     core = core.assign(depth=np.arange(12) + 0.5, age_BP=core.age_BP[:4])
     files = Files(
-        training=example(examples.training), climate=example(examples.climate), fossil=core.set_index("sample")
+        training=example(examples.training)[::8], climate=example(examples.climate), fossil=core.set_index("sample")
     )
     _, sheet = drawn(VIEWS["core"], pollen.Settings(data="yours", components=2, scheme="k-fold", **QUICK), files)
     assert sheet.figures[0].x.label == "Depth" and len(sheet.figures[0].elements[0]) == 12

@@ -177,7 +177,7 @@ def taxa(settings: Settings, files: Files) -> xr.Dataset:
         "tolerance": variable("taxon", niches.tolerance, "Tolerance", units),
         "occurrences": variable("taxon", training.occurrences, "Modern samples that hold it"),
         "modern_share": variable("taxon", 100 * training.shares.sum(axis=0) / len(training), "Mean share", "percent"),
-        "training_taxa": count(present.sum(), "Training taxa", "Those found in the modern samples."),
+        "training_taxa": count(present.sum(), "Taxa", "Those found in the modern samples."),
         "median_tolerance": number(
             np.nanmedian(niches.tolerance),
             "Median tolerance",

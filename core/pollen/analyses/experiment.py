@@ -323,6 +323,8 @@ class Experiment:
 
     @cached_property
     def estimates(self) -> FloatArray:
+        if self.settings.method == "mat":  # the flags have searched for the analogues already
+            return self.analogue_estimates
         return stages.estimates(self.training, self.recipe, self.fossil)
 
     @cached_property

@@ -46,7 +46,7 @@ def training(settings: Settings, files: Files) -> xr.Dataset:
     """The training set in climate space and on the map, and the fossil sites (Figs. 1-2)."""
     experiment = Experiment(settings, files)
     modern, names, observed = experiment.training, _names(experiment), experiment.observed
-    title, _, units = experiment.quantity()
+    title, symbol, units = experiment.quantity()
     west, east, south, north = IBERIA
     iberian = (modern["lon"] > west) & (modern["lon"] < east) & (modern["lat"] > south) & (modern["lat"] < north)
     fx = sampling_frequency(observed, experiment.base_recipe)
@@ -61,10 +61,10 @@ def training(settings: Settings, files: Files) -> xr.Dataset:
         "fx": variable("sample", fx, "Sampling frequency, in samples a bin"),
         "sampled": variable("bin", 100 * counts / counts.sum(), "Share of the samples", "percent"),
         "corrected": variable("bin", 100 * weights / weights.sum(), "Share when weighted by 1/fx", "percent"),
-        "training_samples": count(len(modern), "Training samples", "Modern samples of known climate."),
-        "training_taxa": count((modern.occurrences > 0).sum(), "Training taxa", "Those found in the modern samples."),
-        "lowest": number(observed.min(), "Lowest", units, "No reconstruction below this has been tested."),
-        "highest": number(observed.max(), "Highest", units, "No reconstruction above this has been tested."),
+        "training_samples": count(len(modern), "Samples", "Modern samples of known climate."),
+        "training_taxa": count((modern.occurrences > 0).sum(), "Taxa", "Those found in the modern samples."),
+        "lowest": number(observed.min(), f"Lowest {symbol}", units, "No reconstruction below this has been tested."),
+        "highest": number(observed.max(), f"Highest {symbol}", units, "No reconstruction above this has been tested."),
     }
     coordinates = sample_coordinates(modern, "lon", "lat") | _quantities(experiment, names)
     coordinates["bin"] = variable("bin", (edges[1:] + edges[:-1]) / 2, title, units)
@@ -113,12 +113,13 @@ def ordination(experiment: Experiment) -> xr.Dataset:
     variables, coordinates = _ordination_table(found), _quantities(experiment, names)
     symbols = coordinates["quantity"].values
     pair = [0, min(1, len(names) - 1)] if experiment.own_training else [names.index("alpha"), names.index("MTWA")]
+    scopes = {kind: (modern_scope if kind == "modern" else fossil_scope)(experiment) for kind in sets}
     for (kind, samples), item in zip(sets.items(), found, strict=True):
-        climate, scope = samples.climate.to_numpy(), (modern_scope if kind == "modern" else fossil_scope)(experiment)
+        climate, scope = samples.climate.to_numpy(), scopes[kind]
         variables[f"{kind}_climate"] = variable((f"{kind}_sample", "quantity"), climate, "Climate, each in its units")
         variables[f"{kind}_explained"] = number(
             100 * item.eigenvalues.sum() / item.total,
-            "Explained",
+            "Explained by climate",
             "percent",
             "Of the variation among samples, by all the variables.",
             **scope,
@@ -138,7 +139,7 @@ def ordination(experiment: Experiment) -> xr.Dataset:
         "Largest VIF",
         "1",
         "Variance inflation; over about 6, a variable mostly repeats the others.",
-        **modern_scope(experiment),
+        **scopes[list(sets)[variables["inflation"].values.max(axis=1).argmax()]],
     )
     axes = [f"Axis {index + 1}" for index in range(len(names))]
     coordinates |= {

@@ -210,7 +210,7 @@ def run(experiment: Experiment) -> xr.Dataset:
         ),
         "sites": count(len(experiment.sites.names), "Fossil sites", "A site may have several cores."),
         "training_samples": count(
-            len(experiment.training), "Training samples", "Modern samples of known climate.", **modern_scope(experiment)
+            len(experiment.training), "Samples", "Modern samples of known climate.", **modern_scope(experiment)
         ),
         "mean_estimate": number(mean_over(experiment.estimates), f"Mean {symbol}", units, "Over all fossil samples."),
     }
@@ -243,9 +243,9 @@ def transect(experiment: Experiment) -> xr.Dataset:
             change,
             f"Change in {symbol}",
             units,
-            f"The mean anomaly this millennium, {side} of the median site.",
+            "The mean anomaly of those sites in this millennium.",
             years=when["years"],
-            place=f"{side} half of {when['place']}",
+            place=f"{when['place']}, {side} of the median site",
             withheld=TOO_FEW_SITES,
         )
     coordinates, caveats = MILLENNIA | site_coordinates(experiment), flags.flag_caveats(experiment)

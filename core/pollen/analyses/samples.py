@@ -109,15 +109,14 @@ def one_core(experiment: Experiment) -> xr.Dataset:
     drawn, names = diagram(experiment, samples, coordinates[axis])
     coordinates |= names | site_coordinates(experiment)
     caveats = [*flags.flag_caveats(experiment, rows), *scheme_caveats(experiment)]
-    variables = _estimates(experiment, rows) | drawn
+    variables, scope = _estimates(experiment, rows) | drawn, core_scope(experiment)
     if experiment.tested is None:  # a draft tests too few of the samples near one core
-        local = local_skill(experiment, samples, core)[0]
+        local, _, doubts = local_skill(experiment, samples, scope["place"])
+        caveats += doubts
         variables |= {name: value for name, value in local.items() if value.ndim == 0}
     dated, times = age_uncertainty(experiment, variables["estimate"].values, variables["error"].values)
     table = f"{_TABLE} zone{' age_young age_old' * bool(dated)}"
-    result = finish(
-        experiment, variables | dated, coordinates | times, table, caveats=caveats, scope=core_scope(experiment)
-    )
+    result = finish(experiment, variables | dated, coordinates | times, table, caveats=caveats, scope=scope)
     return result.assign_attrs(sample_axis=axis, core=experiment.cores[core], core_site=str(original["site"][rows[0]]))
 
 

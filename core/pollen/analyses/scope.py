@@ -21,10 +21,11 @@ class Scope(TypedDict):
 
 def _span(oldest: float, youngest: float, unit: str = "ka") -> str:
     """
-    >>> _span(11.96, -0.04), _span(6.5, 6.5), _span(0.152, -0.06)
+    >>> _span(11.96, -0.06), _span(6.5, 6.5), _span(0.152, -0.06)
     ('12 to 0 ka', 'at 6.5 ka', '0.15 to −0.06 ka')
     """
-    first, last = (f"{round(age, 1 if oldest >= 1 else 2):zg}".replace("-", "−") for age in (oldest, youngest))
+    ends = (round(oldest, 1), round(max(youngest, 0), 1)) if oldest >= 1 else (round(oldest, 2), round(youngest, 2))
+    first, last = (f"{age:zg}".replace("-", "−") for age in ends)
     return f"at {first} {unit}" if first == last else f"{first} to {last} {unit}"
 
 
@@ -52,7 +53,12 @@ def fossil_scope(experiment: Experiment) -> Scope:
 
 
 def core_scope(experiment: Experiment) -> Scope:
-    return Scope(years=_ages(experiment.fossil, experiment.fossil["core"] == experiment.core), place=experiment.core)
+    """A site's only core goes by the site's name, since its own is often a code."""
+    fossil = experiment.fossil
+    rows = fossil["core"] == experiment.core
+    site = str(fossil["site"][rows][0])
+    alone = (rows == (fossil["site"] == site)).all()
+    return Scope(years=_ages(fossil, rows), place=site if alone else experiment.cores[experiment.core])
 
 
 def millennium_scope(experiment: Experiment, age: float | None = None, elevations: str | None = None) -> Scope:

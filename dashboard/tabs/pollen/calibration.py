@@ -63,7 +63,7 @@ def _error_by_components(result: xr.Dataset) -> Figure:
         Axis("Components", (0.5, len(counts) + 0.5), {count: str(count) for count in counts.tolist()}),
         Axis(label(result, "RMSEP of {}")),
         caption="Filled: significantly better than with one component fewer. The last filled point is the justified "
-        "number, and the upright line is the number in use.",
+        "number, and the upright line is the number in use. Dashes are the modern analogue technique.",
         variables=["rmsep_by_components", "p", "analogue_rmsep"],
     )
 
@@ -179,6 +179,7 @@ def draw_taxa(result: xr.Dataset, settings: Settings) -> Sheet:
     suggested = bool((result.suggestion != "").any())
     headings |= {"suggestion": "Suggested"} if suggested else {}
     shown["training_taxon"] = shown.training_taxon.where(shown.training_taxon != "", "(left out)")
+    shown["fossil_share"] = shown.fossil_share.round(2)
     mapping = plots.table(
         "How the fossil taxa were matched",
         {heading: shown[name].values.tolist() for name, heading in headings.items()}

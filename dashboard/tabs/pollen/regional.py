@@ -182,9 +182,9 @@ def _gradient_table(result: xr.Dataset, settings: Settings) -> Figure:
         "holm_p_values": "p, corrected",
         "zero_crossings": f"Zero crossing ({'°E' if settings.against == 'longitude' else 'km'})",
         "high_slopes": "Slope above 1000 m",
-        "high_p_values": "p above",
+        "high_p_values": "p above 1000 m",
         "low_slopes": "Slope up to 1000 m",
-        "low_p_values": "p up to",
+        "low_p_values": "p up to 1000 m",
     }
     return plots.table(
         "Every millennium",
@@ -258,7 +258,11 @@ def _site_columns(result: xr.Dataset, group: str, age: float) -> Figure:
     row, column = np.nonzero(np.isfinite(anomaly))
     doubtful = (sites.flagged.values[row, column] > MOSTLY) & (row > 0)
     hover = {"Site": names[column], "Longitude": lon[column], "Age (ka)": row + 0.5}
-    ticks = {float(at): f"{lon[at]:.1f}" for at in range(0, len(names), len(names) // 8 + 1) if np.isfinite(lon[at])}
+    ticks = {
+        float(at): f"{lon[at]:.1f}".replace("-", "−")
+        for at in range(0, len(names), len(names) // 8 + 1)
+        if np.isfinite(lon[at])
+    }
     layers: list[hv.Element] = [
         plots.rects(-0.5, len(names) - 0.5, 0, 12, colour=GREY, alpha=0.3),
         plots.rects(
