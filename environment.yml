@@ -8,7 +8,7 @@ dependencies:
   - beautifulsoup4>=4.13
   - bokeh>=3.9
   - cachetools>=5.3
-  - cf_xarray>=0.10
+  - cf_xarray>=0.10.9
   - cftime>=1.6.4
   - dask-core>=2025.1
   - filelock>=3.13
