@@ -180,7 +180,7 @@ class Settings(base.Settings):
 
     gap: int = setting(
         10,
-        "Years withheld each side",
+        "Withheld each side",
         "For the stricter score: the neighbours of a test year resemble it, so they are hidden from training too.",
         unit="years",
         bounds=(1, 20),

@@ -44,7 +44,7 @@ TAB = Tab(
             causes.draw_agents,
             ["agents", "period", *_SOURCES, "seed"],
             shows={"target": lambda settings: _yours(settings) or bool(settings.target)},
-            question="How do greenhouse gases, black carbon and sulphates share the human effect?",
+            question="How do greenhouse gases, soot and sulphates share our effect?",
         ),
         View(
             "sun",
@@ -61,7 +61,7 @@ TAB = Tab(
             study.indices,
             causes.draw_indices,
             ["indices", *_SOURCES, "gap"],
-            question="Do El Niño and the oceans' slow swings explain what the forcings leave over?",
+            question="Do the oceans' own swings explain what the forcings leave over?",
         ),
         View(
             "amo",

@@ -147,14 +147,14 @@ def draw_indices(result: xr.Dataset, settings: Settings) -> Sheet:
         parts.observed(result)
         * plots.line(result.year, result.as_input, f"With {lead}", BLUE, 2.2)
         * plots.line(result.year, result.as_input_fixed, f"{lead} at its mean", RED, 1.8, "dashed"),
-        caption=f"One fit, not two. RMSE {amount(result.input_rmse, '.3f')} leave-one-out, and"
-        f" {amount(result.input_gap_rmse, '.3f')} with {settings.gap} years withheld each side.",
+        caption=f"Here one fit takes all the inputs. Its RMSE is {amount(result.input_rmse, '.3f')}, or"
+        f" {amount(result.input_gap_rmse, '.3f')} with {settings.gap} years withheld on each side.",
         variables=["observed", "as_input", "as_input_fixed"],
     )
     finding = (
         f"Natural variability takes the error from {amount(result.forced_rmse, '.3f')} to {amount(result.rmse, '.3f')}"
     )
-    most = result.input_title.values[result.fixed_rmse.values.argmax()]
+    most = described[result.fixed_rmse.values.argmax()]
     return Sheet(
         finding + (f", and the fit leans most on {most}." if result.input.size > 1 else f", with {most} alone."),
         ["forced_rmse", "r", "rmse", "gap_rmse"],

@@ -43,19 +43,19 @@ def draw_forcing_sets(result: xr.Dataset, settings: Settings) -> Sheet:
         width="narrow",
     )
     columns = {
-        "Attributed (K)": "attributed",
+        f"Attributed, {result.period} (K)": "attributed",
         "R": "r",
         "RMSE (K)": "rmse",
-        f"Networks' RMSE, ±{settings.gap} years (K)": "gap_rmse",
-        "Regression's (K)": "linear_gap_rmse",
-        "Networks' R since 1976": "late_r",
-        "Regression's": "late_linear_r",
+        f"RMSE, ±{settings.gap} years (K)": "gap_rmse",
+        "Same, regression (K)": "linear_gap_rmse",
+        "R since 1976": "late_r",
+        "Same, regression": "late_linear_r",
     }
     table = plots.table(
         "Networks against regression",
         {"Forcing": titles} | {heading: result[name].values.tolist() for heading, name in columns.items()},
-        caption="Scores are leave-one-out unless years are withheld. The last two repeat the test of the paper's "
-        "Table 1.",
+        caption="Scores are the networks' and leave-one-out, unless they say otherwise. The last two columns repeat"
+        " the test of the paper's Table 1.",
         variables=list(columns.values()),
     )
     return Sheet(

@@ -35,9 +35,8 @@ def counterfactual_chart(result: xr.Dataset, title: str, label: str = "What if")
         hv.Overlay(layers),
         YEAR,
         Axis(parts.target_axis(result).label, limits),
-        caption="Dashed: the same networks, given the changed inputs; the gap is what is attributed. Faint lines are"
-        " single members, not an uncertainty. The strips at the foot mark inputs unlike the observed. Out of range,"
-        " only regression answers.",
+        caption="The dashed line is from the same networks, given the changed inputs; the gap is what is attributed."
+        " Faint lines are single members, not an uncertainty. The strip at the foot marks inputs unlike any observed.",
         variables=[
             *("observed", "reconstructed", "counterfactual", "linear_counterfactual", "unseen", "beyond_range"),
             *("member_reconstructed", "member_counterfactual"),
