@@ -23,6 +23,7 @@ from dashboard.text import column_text, value_text
 from dashboard.views import View
 
 MAX_TABLE_ROWS = 300
+_ONE_PIECE = re.compile(r"\d{4}[-–]\d{4}|−?[\d.]+ (?:K|°C|ka|mm|km)\b")  # years, or a number with its unit
 _COLUMNS = {"full": 6, "wide": 4, "half": 3, "narrow": 2}
 
 # Each Panel component has a shadow root of its own, and takes only the sections of the theme that it needs.
@@ -94,7 +95,7 @@ TEMPLATES = jinja2.Environment(
 )
 TEMPLATES.filters |= {
     "shown": value_text,
-    "unbroken": lambda text: re.sub(r"(?<=\d) (?=(?:K|°C|ka|mm|km)\b)", "\N{NO-BREAK SPACE}", text),
+    "unbroken": lambda text: Markup(_ONE_PIECE.sub(r'<span class="unbroken">\g<0></span>', str(escape(text)))),
     "with_code": lambda text: Markup(re.sub("`(.+?)`", r"<code>\1</code>", str(escape(text)))),
 }
 TEMPLATES.globals |= {
