@@ -34,10 +34,12 @@ def column_text(cells: Sequence[Any]) -> list[str]:
 
     >>> column_text([0.111, 0.0919, 0.5, 0.00002, ""]), column_text([9.5, 10.5])
     (['0.111', '0.092', '0.500', '<0.001', ''], ['9.5', '10.5'])
+    >>> column_text([5.54, 0.0, 0.0])
+    ['5.54', '0.00', '0.00']
     """
     is_number = [isinstance(cell, float | np.floating) and math.isfinite(cell) for cell in cells]
     numbers = np.array([cell for cell, known in zip(cells, is_number, strict=True) if known], float)
-    typical = np.quantile(np.abs(numbers), 0.5, method="higher") if numbers.size else 0
+    typical = np.quantile(np.abs(numbers[numbers != 0]), 0.5, method="higher") if numbers.any() else 0
     if not 1e-5 < typical < 1e9:
         return list(map(value_text, cells))
     most = max(0, 2 - math.floor(math.log10(typical)))

@@ -22,7 +22,7 @@ PLOTS_AT_ONCE = 2  # of those off the screen, so that a request that comes meanw
 class Card:
     """Holds one figure, through all the repaints that its plot can take."""
 
-    def __init__(self, explorer: "Explorer", number: int) -> None:
+    def __init__(self, explorer: "Explorer", number: int, scrolls: bool) -> None:
         self.explorer, self.number = explorer, number
         self.drawing: Drawing
         self.figure: Figure
@@ -32,7 +32,7 @@ class Card:
         self._table: pn.pane.DataFrame | None = None
         self._fold = Fold("↓ Download", "plain downloads", explorer.changed, "row forms")
         self._buttons: dict[str, Any] = {}
-        self.panel = box("card figure")
+        self.panel = box("card figure" + " sideways" * scrolls)
 
     def _clicked(self, x: float, y: float) -> None:
         if self.figure.on_click and (changes := self.figure.on_click(x, y)):
@@ -108,7 +108,7 @@ class SheetView:
             if at in wanted or has_time or (card and card.drawing is drawing and card.style == style):
                 # A new card, since each change to a layout on the page costs the browser a tenth of a second.
                 if not (card and card.suits(figure, style)):
-                    card, built = Card(explorer, at), built + 1
+                    card, built = Card(explorer, at, figure.x.opposite), built + 1
                 self._cards[at] = card
                 card.paint(drawing, spans[at], style)
             else:

@@ -16,7 +16,7 @@ COLOURS = {  # by whether the page is dark
     False: {"ink": INK, "text": "#4a5565", "grid": "#e9edf2", "axis": "#aab3bf", "card": "#ffffff"},
     True: {"ink": "#f0f3f7", "text": "#b4bfcd", "grid": "#283240", "axis": "#586576", "card": "#19212c"},
 }
-COLOUR_BAR_PIXELS, LEGEND_PIXELS = 52, 24  # their heights, which a map's shape allows for
+COLOUR_BAR_PIXELS, LEGEND_PIXELS = 58, 26  # their heights, which a map's shape allows for
 
 # HoloViews sets these again with each frame.
 OVERLAY_OPTIONS = {
@@ -27,9 +27,8 @@ OVERLAY_OPTIONS = {
 
 _TOOLBAR = """:host { background: none !important; pointer-events: none }
 :host > * { pointer-events: auto; background-color: var(--card, #fff) !important }"""
-_LEGEND = (
-    ".bk-grid { display: flex !important; flex-wrap: wrap; gap: 0 12px !important; max-width: calc(100cqw - 70px) }"
-)
+_LEGEND = """.bk-grid { display: flex !important; flex-wrap: wrap; gap: 0 12px !important; max-width: calc(100cqw - 70px) }
+.bk-item { margin-top: -3px }"""
 _FIGURES = """const shown = (value) => typeof value != "number" ? value : Number.isNaN(value) ? "no value"
   : String(Math.abs(value) >= 100 ? Math.round(value * 10) / 10 : Number(value.toPrecision(3)))
 """
@@ -128,7 +127,7 @@ def _style_frame(figure: Any, colours: dict[str, str]) -> None:
         if isinstance(axis.formatter, models.BasicTickFormatter):
             axis.formatter.use_scientific = False
         if isinstance(axis.ticker, models.BasicTicker):
-            axis.ticker.desired_num_ticks = 5
+            axis.ticker.desired_num_ticks = 5 if axis in figure.xaxis else 6
     for bar in [model for model in figure.right if isinstance(model, ColorBar)]:
         figure.right.remove(bar)
         bar.update(
@@ -137,7 +136,7 @@ def _style_frame(figure: Any, colours: dict[str, str]) -> None:
             location="center",
             height=9,
             width=250,
-            padding=4,
+            padding=7,
             margin=0,
             background_fill_color=None,
             bar_line_color=colours["axis"],
@@ -163,7 +162,7 @@ def _style_legend(figure: Any, colours: dict[str, str]) -> None:
             label_text_font=FONT,
             label_text_color=colours["text"],
             label_height=16,
-            glyph_height=14,
+            glyph_height=20,
             glyph_width=22,
             label_standoff=4,
             margin=2,

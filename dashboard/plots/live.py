@@ -144,7 +144,8 @@ def size_css(figure: Figure) -> str:
     around += LEGEND_PIXELS * any(element.label for element in figure.elements)
     if not figure.aspect:
         least = figure.height + max(around, LEGEND_PIXELS)
-        return f":host {{ height: max({least}px, var(--tall, 0px)) !important; {cursor} }}"
+        wide = "min-width: 800px !important;" * figure.x.opposite  # many panels side by side, which a phone scrolls
+        return f":host {{ height: max({least}px, var(--tall, 0px)) !important; {wide} {cursor} }}"
     width = f"min(100cqw, max({figure.height}px, 46vh) * {figure.aspect:.4f})"
     height = f"calc({width} / {figure.aspect:.4f} + {around}px)"
     return f":host {{ width: {width} !important; height: {height} !important; margin: auto !important; {cursor} }}"
