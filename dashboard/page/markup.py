@@ -65,7 +65,8 @@ def table_css(figure: Figure, scope: str = "") -> str:
     """Text to the left, and the emphasised rows in bold."""
     columns = figure.plot.data.items()
     texts = [at for at, (_, cells) in enumerate(columns, 1) if any(isinstance(cell, str) and cell for cell in cells)]
-    rules = [f"{scope} :is(th, td):nth-child({at}) {{ text-align: left; white-space: normal }}" for at in texts]
+    prose = "text-align: left; white-space: normal; min-width: 7em"
+    rules = [f"{scope} :is(th, td):nth-child({at}) {{ {prose} }}" for at in texts]
     rules += [
         f"{scope} tbody tr:nth-child({at}) {{ font-weight: 680 }}" for at, on in enumerate(figure.emphasis, 1) if on
     ]

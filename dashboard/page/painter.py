@@ -25,7 +25,7 @@ class Painter:
         self.document = document if document and document.session_context else None
         self.is_due = False
         self.is_held = False  # while held, painting stays due
-        self.is_waiting = False  # for a quiet moment
+        self._has_more = self._has_timer = False  # the last paint left work for a quiet moment; a timer awaits one
         self.has_time = not self.document  # whether this paint may also do what is off the screen
         self._paint: Callable[[], None] | None = paint
 
@@ -44,8 +44,9 @@ class Painter:
             self.document.add_next_tick_callback(change)
 
     def request_when_quiet(self) -> None:
-        if self.document and not self.is_waiting and not self.is_held:
-            self.is_waiting = True
+        self._has_more = True
+        if self.document and not self._has_timer and not self.is_held:
+            self._has_timer = True
             seconds = min(max(PAUSE_SECONDS, self._until_quiet()), OWN_QUIET_SECONDS)
             self.document.add_timeout_callback(self._run_if_quiet, round(1000 * seconds))
 
@@ -74,16 +75,19 @@ class Painter:
         return max([Painter._paused_until, *ends]) - time.monotonic()
 
     def _run_if_quiet(self) -> None:
-        self.is_waiting = False
+        self._has_timer = False
+        if not self._has_more or self.is_due:
+            return
         if self._until_quiet() > 0:
             self.request_when_quiet()
-        elif not self.is_due:
+        else:
             self._run(has_time=True)
 
     def _run(self, has_time: bool = False) -> None:
         if not self._paint:
             return
-        self.is_due, self.has_time, before = False, has_time, _last_requests.get(self)
+        self.is_due = self._has_more = False
+        self.has_time, before = has_time, _last_requests.get(self)
         try:
             with pn.io.hold(self.document, freeze=True):
                 self._paint()

@@ -56,13 +56,13 @@ class Card:
     def suits(self, figure: Figure, style: PlotStyle) -> bool:
         return self.figure.is_table if figure.is_table else self.plot.suits(figure, style)
 
-    def paint(self, drawing: Drawing, span: int, style: PlotStyle) -> None:
+    def paint(self, drawing: Drawing, span: int, is_tall: bool, style: PlotStyle) -> None:
         figure = drawing.sheet.figures[self.number]
         is_new = figure is not getattr(self, "figure", None)
         self.drawing, self.figure, self.style = drawing, figure, style
         self._title.object = html("title", figure.title)
         self._caption.object = html("figcaption", figure, any(map(is_thinned, figure.elements)))
-        self.panel.styles = {"--columns": str(span), "--tall": "min(44vh, 520px)" if self.number < 2 else "0px"}
+        self.panel.styles = {"--columns": str(span), "--tall": "min(44vh, 520px)" if is_tall else "0px"}
         if figure.is_table:
             self._table = self._table or pn.pane.DataFrame(
                 index=False, escape=True, border=0, sizing_mode="stretch_width", **look("table")
@@ -110,7 +110,7 @@ class SheetView:
                 if not (card and card.suits(figure, style)):
                     card, built = Card(explorer, at, figure.x.opposite), built + 1
                 self._cards[at] = card
-                card.paint(drawing, spans[at], style)
+                card.paint(drawing, spans[at], at in first_row, style)
             else:
                 self.is_complete = False
             panels.append(card.panel if card else self._placeholder(at, figure, spans[at]))

@@ -27,8 +27,7 @@ OVERLAY_OPTIONS = {
 
 _TOOLBAR = """:host { background: none !important; pointer-events: none }
 :host > * { pointer-events: auto; background-color: var(--card, #fff) !important }"""
-_LEGEND = """.bk-grid { display: flex !important; flex-wrap: wrap; gap: 0 12px !important; max-width: calc(100cqw - 70px) }
-.bk-item { margin-top: -3px }"""
+_LEGEND = ".bk-grid { display: flex !important; flex-wrap: wrap; gap: 0 12px !important } .bk-item { margin-top: -3px }"
 _FIGURES = """const shown = (value) => typeof value != "number" ? value : Number.isNaN(value) ? "no value"
   : String(Math.abs(value) >= 100 ? Math.round(value * 10) / 10 : Number(value.toPrecision(3)))
 """
@@ -56,12 +55,13 @@ def apply_theme(plot: Any, overlay: hv.Overlay, dark: bool = False) -> None:
     drawn = [(part.current_frame, part.handles["glyph_renderer"]) for part in plot.subplots.values()]
     if not plot.handles.get("themed"):
         plot.handles["themed"] = True
-        _style_frame(figure, colours)
-        _style_legend(figure, colours)
+        beside = 180 if plot.yticks else 70  # pixels that the y axis may take, with names or with numbers
+        _style_frame(figure, colours, 200 if plot.yticks else 250)
+        _style_legend(figure, colours, beside)
         figure.xaxis.axis_label, figure.yaxis.axis_label = plot.xlabel, plot.ylabel  # which a rule has overwritten
         if dark and plot.xaxis is None and any(isinstance(element, hv.Image) for element, _ in drawn):
             for legend in figure.legend:  # its keys are dark marks, made to lie on a map's colours
-                legend.stylesheets = [_LEGEND, f".bk-glyph {{ background: {NO_VALUE} }}"]
+                legend.stylesheets = [*legend.stylesheets, f".bk-glyph {{ background: {NO_VALUE} }}"]
         for element, renderer in drawn:  # nothing is ever selected, and each spare glyph slows every repaint
             renderer.update(selection_glyph=None, nonselection_glyph=None, hover_glyph=None)
             renderer.muted_glyph = renderer.muted_glyph if element.label else None
@@ -92,7 +92,7 @@ def _set_borders(figure: Any, is_map: bool) -> None:
     )
 
 
-def _style_frame(figure: Any, colours: dict[str, str]) -> None:
+def _style_frame(figure: Any, colours: dict[str, str], bar_pixels: int) -> None:
     figure.update(
         background_fill_color=None,
         border_fill_color=None,
@@ -135,7 +135,7 @@ def _style_frame(figure: Any, colours: dict[str, str]) -> None:
             orientation="horizontal",
             location="center",
             height=9,
-            width=250,
+            width=bar_pixels,
             padding=7,
             margin=0,
             background_fill_color=None,
@@ -151,7 +151,7 @@ def _style_frame(figure: Any, colours: dict[str, str]) -> None:
         figure.add_layout(bar, "below")
 
 
-def _style_legend(figure: Any, colours: dict[str, str]) -> None:
+def _style_legend(figure: Any, colours: dict[str, str], axis_pixels: int) -> None:
     for legend in figure.legend:
         legend.update(
             click_policy="mute",  # muted glyphs are transparent. Unlike hiding, this lasts through a repaint
@@ -166,7 +166,7 @@ def _style_legend(figure: Any, colours: dict[str, str]) -> None:
             glyph_width=22,
             label_standoff=4,
             margin=2,
-            stylesheets=[_LEGEND],
+            stylesheets=[_LEGEND, f".bk-grid {{ max-width: calc(100cqw - {axis_pixels}px) }}"],
         )
 
 

@@ -51,7 +51,7 @@ def draw(result: xr.Dataset, settings: Settings) -> Sheet:
             result,
             "ratio",
             "The difference against the spread between models",
-            scale=Scale("Mean difference / standard deviation between models", -2, 2, words.palette),
+            scale=Scale("Mean difference / s.d. between models", -2, 2, words.palette),
             stipple=result.difference_agreed.values,
             variables=["ratio", "difference_agreed"],
             caption="Where marked, the models broadly agree that the two patterns differ.",
