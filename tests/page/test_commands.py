@@ -60,7 +60,7 @@ def test_the_command_gives_what_python_gives(study, no_downloads, capsys, tmp_pa
 def test_a_withheld_number_gives_its_reason_and_every_number_its_years_and_place(capsys, tmp_path):
     command = ["attribution", "--data", "built-in", "--members", "1", "--scale", "anth", "--factor", "2"]
     assert main([*command, "--period", "2001:2010", "--out", str(tmp_path / "all.nc")]) == 0
-    assert "\n  Attributed, global, 2001–2010: withheld. A changed input leaves" in capsys.readouterr().out
+    assert "\n  Real minus what-if, global, 2001–2010: withheld. A changed input leaves" in capsys.readouterr().out
     saved = xr.load_dataset(tmp_path / "all.nc").attributed
     assert (saved.years, saved.place) == ("2001–2010", "global") and "observed range" in saved.withheld
     assert main([*command, "--json"]) == 0

@@ -37,11 +37,13 @@ def describe(experiment: Experiment, with_intervals: bool = False) -> xr.Dataset
     period, recent = experiment.period, parts.recent_years(experiment)
 
     difference = "The reconstruction minus the counterfactual, averaged over these years"
+    # With an input enlarged the effect is negative, which "attributed" would not explain.
+    name = "Real minus what-if" if experiment.roles.scale and experiment.settings.factor > 1 else "Attributed"
     variables = parts.scores(experiment) | {
         "attributed": average(
-            experiment, effect, "Attributed", f"{difference}. Withheld if an input is out of range in any.", period
+            experiment, effect, name, f"{difference}. Withheld if an input is out of range in any.", period
         ),
-        "linear_attributed": average(experiment, linear_effect, "Attributed by regression", f"{difference}.", period),
+        "linear_attributed": average(experiment, linear_effect, f"{name} by regression", f"{difference}.", period),
         "counterfactual_rmse": quantity(
             experiment, parts.error(experiment, counterfactual), "RMSE, counterfactual", "Against the observations."
         ),

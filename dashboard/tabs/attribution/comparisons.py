@@ -78,16 +78,16 @@ def draw_all_runs(result: xr.Dataset, settings: Settings) -> Sheet:
             result.run_rmse.values,
             0.66,
             horizontal=True,
-            label="Leave-one-out",
+            label="Networks",
             alpha=0.55,
             colours=np.where(unchanged, GREY, BLUE).tolist(),
         )
-        * plots.points(result.run_gap_rmse, at, strict, RED, "diamond", 9)
+        * plots.points(result.run_gap_rmse, at, f"±{settings.gap} years", RED, "diamond", 9)
         * plots.points(result.run_linear_rmse, at, "Regression", INK, "square", 7, hollow=True),
         parts.target_axis(result, "RMSE"),
         categories(names, reverse=True),
         caption="Grey bars are fits with nothing changed. The further a bar passes the grey one above it, the more that"
-        " fit leans on the input.",
+        f" fit leans on the input. Diamonds withhold {settings.gap} more years on each side.",
         variables=["run_rmse", "run_gap_rmse", "run_linear_rmse"],
         width="full",
         height=max(330, 21 * len(names) + 60),

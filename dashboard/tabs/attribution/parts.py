@@ -77,7 +77,7 @@ def extrapolated(result: xr.Dataset, limits: tuple[float, float]) -> list[hv.Ele
     unseen, beyond = years[result.unseen.values == 1], years[result.beyond_range.values == 1]
     return [
         plots.rects(unseen - 0.5, unseen + 0.5, limits[0], limits[0] + height, "Mix of inputs never seen", GOLD, 0.6),
-        plots.rects(beyond - 0.5, beyond + 0.5, limits[0], limits[0] + 2 * height, "Input out of range", BROWN),
+        plots.rects(beyond - 0.5, beyond + 0.5, limits[0], limits[0] + 2 * height, "Input out of range", GREEN),
     ]
 
 

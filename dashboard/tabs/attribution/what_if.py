@@ -35,7 +35,7 @@ def counterfactual_chart(result: xr.Dataset, title: str, label: str = "What if")
         hv.Overlay(layers),
         YEAR,
         Axis(parts.target_axis(result).label, limits),
-        caption="The dashed line is from the same networks, given the changed inputs; the gap is what is attributed."
+        caption="Long dashes are from the same networks, given the changed inputs; the gap is what is attributed."
         " Faint lines are single members, not an uncertainty. The strip at the foot marks inputs unlike any observed.",
         variables=[
             *("observed", "reconstructed", "counterfactual", "linear_counterfactual", "unseen", "beyond_range"),
