@@ -13,10 +13,12 @@ import xarray as xr
 
 from core.errors import InputError
 from core.in_memory import InMemory, as_csv, as_frame_or_dataset
-from core.runtime.cache import PrivateStore
+from core.runtime.cache import PrivateStore, Store
 from core.runtime.provenance import Source, record
 
 PRIVATE_BYTES = 400 * 2**20
+# Fields far larger than any upload get a tenth of their size, up to this, so that their yearly means can be kept.
+LARGE_INPUT_BYTES = 850 * 2**20
 FIELD_SUFFIXES = (".nc", ".nc4")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".tab", ".xlsx", ".xls", ".ods", ".lpd", ".crn", ".tlx")
 _NOT_DATA = (".", "~$", "readme", "license", "licence")  # how such files' names begin
@@ -115,7 +117,10 @@ class Files:
             name: list(given) if isinstance(given, Iterator | list) else given for name, given in inputs.items()
         }
         self.refresh()
-        self.store = PrivateStore(PRIVATE_BYTES) if self.by_input else None
+        tenth = sum(file.size for files in self.by_input.values() for file in files) // 10
+        self.cache_bytes = max(PRIVATE_BYTES, min(tenth, LARGE_INPUT_BYTES))
+        kind = Store if self.cache_bytes > PRIVATE_BYTES else PrivateStore  # only visitors share a bound
+        self.store = kind(self.cache_bytes) if self.by_input else None
 
     def refresh(self) -> None:
         """Notice edits. The key then holds still until the next analysis, so that its stages agree."""

@@ -161,8 +161,22 @@ def test_a_field_too_large_to_keep_gives_the_same_world(examples, monkeypatch):
     south, at = FEW.replace(hemisphere="south"), np.array([5, 0, 3])
     kept = world(south, pick(examples, "field"))
     expected = kept.sample(0, at)
-    monkeypatch.setattr(own_fields, "KEPT_BYTES", 0)
+    monkeypatch.setattr(own_fields, "KEPT_SHARE", 0)
     monkeypatch.setattr(own_fields, "hemisphere_blocks", None)
     streamed = world(south, pick(examples, "field"))
     np.testing.assert_allclose(streamed.truth, kept.truth)
     np.testing.assert_allclose(streamed.sample(0, at), expected)
+
+
+def test_a_field_beyond_the_usual_cache_is_read_once_for_each_hemisphere(monkeypatch):
+    monkeypatch.setattr("core.files.PRIVATE_BYTES", 1000)
+    monkeypatch.setattr("core.runtime.cache.ALL_PRIVATE_BYTES", 1000)
+    passes, blocks = [], own_fields.Simulation.blocks
+    monkeypatch.setattr(own_fields.Simulation, "blocks", lambda *given: passes.append(given[2]) or blocks(*given))
+    time = "time", np.arange(12 * 121), {"units": "months since 1880-01-15"}
+    grid = {"time": time, "lat": np.arange(-88.0, 90, 4), "lon": np.arange(0.0, 360, 3)}
+    values = np.random.default_rng(0).random((12 * 121, 45, 120), np.float32)
+    files = Files(field=xr.DataArray(values, grid, list(grid), "tas"))
+    for model in [world(FEW.replace(hemisphere=side), files) for side in ("north", "south")]:
+        model.sample(0, np.array([7]))
+    assert passes == [1, 5]

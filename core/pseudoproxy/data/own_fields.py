@@ -11,7 +11,7 @@ from core.arrays import BoolArray, FloatArray, IntArray
 from core.data.fields import FieldRun, read_runs
 from core.data.wording import listed, spans
 from core.errors import InputError
-from core.files import PRIVATE_BYTES, Files
+from core.files import Files
 from core.pseudoproxy.data.sites import in_hemisphere
 from core.runtime.cache import stage
 from core.runtime.pool import batches_of
@@ -19,7 +19,7 @@ from core.stats.averages import weighted_mean
 
 VALUES_AT_A_TIME = 10_000_000
 MOST_RUNS = 100
-KEPT_BYTES = 0.9 * PRIVATE_BYTES
+KEPT_SHARE = 0.9  # of the cache
 
 Block = tuple[IntArray, FloatArray]  # some years, and their means (year, cell)
 
@@ -95,8 +95,10 @@ def hemisphere_blocks(files: Files, run: int, hemisphere: str, first_month: int)
     return list(simulation.blocks(np.flatnonzero(in_hemisphere(simulation.parts[0].lat, hemisphere)), first_month))
 
 
-def fit_in_memory(runs: Sequence[Simulation], cells: int) -> bool:
-    return cells * sum(len(part.years) * part.dtype.itemsize for run in runs for part in run.parts) <= KEPT_BYTES
+def fit_in_cache(runs: Sequence[Simulation], files: Files) -> bool:
+    """Both hemispheres must, or each would push the other out."""
+    size = sum(len(part.years) * len(part.area) * part.dtype.itemsize for run in runs for part in run.parts)
+    return size <= KEPT_SHARE * files.cache_bytes
 
 
 @stage()

@@ -85,7 +85,7 @@ def _gridded(files: Files, hemisphere: str, first_month: int) -> World:
     inside = np.flatnonzero(in_hemisphere(grid.lat, hemisphere))
     if not inside.size:
         raise SettingError("hemisphere", f"your field has no cell in the {hemisphere}.")
-    is_kept = own_fields.fit_in_memory(runs, len(inside))
+    is_kept = own_fields.fit_in_cache(runs, files)
 
     def blocks(run: int, at: IntArray | slice = slice(None)) -> Iterable[own_fields.Block]:
         if not is_kept:
