@@ -164,8 +164,8 @@ def test_a_field_too_large_to_keep_gives_the_same_world(examples, monkeypatch):
     monkeypatch.setattr(own_fields, "KEPT_SHARE", 0)
     monkeypatch.setattr(own_fields, "hemisphere_blocks", None)
     streamed = world(south, pick(examples, "field"))
-    np.testing.assert_allclose(streamed.truth, kept.truth)
-    np.testing.assert_allclose(streamed.sample(0, at), expected)
+    np.testing.assert_allclose(streamed.truth, kept.truth, atol=1e-4)  # single precision, summed in other blocks
+    np.testing.assert_allclose(streamed.sample(0, at), expected, atol=1e-4)
 
 
 def test_a_field_beyond_the_usual_cache_is_read_once_for_each_hemisphere(monkeypatch):
