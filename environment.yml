@@ -33,6 +33,7 @@ dependencies:
   - requests>=2.32
   - scipy>=1.14
   - threadpoolctl>=3.5
+  - tornado>=6.2
   - tqdm>=4.66
   - xarray>=2025.10.1
   - pip:

@@ -1,12 +1,14 @@
 """`climlens serve`: `panel serve` with safe defaults."""
 
 import gc
+import logging
 import signal
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
 import psutil
+from tornado.websocket import WebSocketClosedError
 
 APP = Path(__file__).parent.parent / "app.py"
 
@@ -40,8 +42,14 @@ def main(parser: ArgumentParser, arguments: list[str]) -> None:
     if any(flag.startswith("--allow-websocket-origin") for flag in for_panel):
         defaults.append("--websocket-compression-level=1")
     sys.argv = ["panel", "serve", str(APP), *where, *defaults, *for_panel]
+    logging.getLogger("asyncio").addFilter(_is_a_fault)
     signal.signal(signal.SIGTERM, _end_workers)
     panel_main()
+
+
+def _is_a_fault(record: logging.LogRecord) -> bool:
+    """A visitor who closes the page while it is being sent is none."""
+    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
 
 
 def _end_workers(number: int, _: object) -> None:

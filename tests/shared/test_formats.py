@@ -1,4 +1,4 @@
-"""What was stored in format 1 keeps its meaning."""
+"""What was stored in a released format keeps its meaning."""
 
 import dataclasses
 import json
@@ -12,7 +12,7 @@ from core.errors import InputError
 from core.files import File
 from core.study import Migration, load_study
 
-FORMAT_1 = Path(__file__).parents[1] / "page" / "format_1"  # each study's defaults, as release 1.0.0 saved them
+STORED = Path(__file__).parents[1] / "page"  # format_N has each study's defaults, as a release saved them
 every_study = pytest.mark.parametrize("name", STUDIES)
 
 
@@ -25,15 +25,16 @@ def as_in_a_link(value):
 
 
 @every_study
-def test_a_link_and_a_file_of_format_1_mean_the_same(name):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_link_and_a_file_of_one_format_mean_the_same(name, version):
     """A link left out what was then the default, so a default that changes has to be in the study's migration."""
-    study, path = load_study(name), FORMAT_1 / f"{name}.json"
+    study, path = load_study(name), STORED / f"format_{version}" / f"{name}.json"
     saved = read_settings(File.at(path))
     from_file = dict(study.settings(**saved.values))
     assert (saved.study, saved.analysis, saved.view) == (name, "", "")
-    assert dict(study.settings(**study.migrated({}, 1))) == from_file
+    assert dict(study.settings(**study.migrated({}, version))) == from_file
     spelled_out = {key: as_in_a_link(value) for key, value in json.loads(path.read_text())["settings"].items()}
-    assert dict(study.settings(**study.migrated(spelled_out, 1))) == from_file
+    assert dict(study.settings(**study.migrated(spelled_out, version))) == from_file
 
 
 @every_study
