@@ -35,7 +35,8 @@ PLOTTED = f"""() => {{
   return ({PLOTS})().flatMap((plot) => plot.renderers.slice(1).map(({{data_source: {{data}}}}) => {{
     const numbers = Object.keys(data).sort().flatMap((name) =>
       [...data[name]].flatMap((cell) => ArrayBuffer.isView(cell) || Array.isArray(cell) ? [...cell] : cell))
-    return numbers.filter(Number.isFinite).reduce((sum, number, i) => sum + number * (1 + i % 7), 0)
+    const known = numbers.filter(Number.isFinite) // a plot may keep an empty layer from an earlier result
+    return known.length ? known.reduce((sum, number, i) => sum + number * (1 + i % 7), 0) : []
   }}))
 }}"""
 
@@ -106,8 +107,8 @@ def paints(page: Page) -> int:
     return page.evaluate("+(document.documentElement.dataset.paints ?? 0)")
 
 
-def settle(page: Page, seconds: float = 120, since: int = 0) -> None:
-    page.wait_for_function(SETTLED, arg=since, timeout=seconds * 1000)
+def settle(page: Page, seconds: float = 120, since: int = 0, on_screen: bool = False) -> None:
+    page.wait_for_function(f"(given) => ({SETTLED})(...given)", arg=[since, on_screen], timeout=seconds * 1000)
 
 
 @contextmanager

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import psutil
 
-from benchmarks.browser import FOR_A_CLASS, Server, chromium, serving, settle
-from benchmarks.hands import press, reveal, timed_move
+from benchmarks.browser import FOR_A_CLASS, Server, chromium, paints, serving, settle
+from benchmarks.hands import control, reveal, timed_move
 from benchmarks.student import Student
 from benchmarks.timing import Row, Timing
 from core.files import NO_FILES
@@ -91,12 +91,14 @@ def _browse(url: str, changes: Sequence[Change], begin: Callable[[], None]) -> l
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         begin()
         page.goto(url)
-        settle(page, 300)
+        settle(page, 300, on_screen=True)
         waits, start = [page.evaluate("performance.now()") / 1000], time.monotonic() + 10
         for step, (tab, name, value) in enumerate(changes):
             time.sleep(max(0, start + step * PERIOD_SECONDS - time.monotonic()))
             if f"tab={tab}&" not in page.url:
-                press(page, TABS[tab].title, "tab", 300)
+                before = paints(page)
+                control(page, TABS[tab].title, "tab").click()
+                settle(page, 300, before, on_screen=True)
             if reveal(page, TABS[tab].study.settings, name):
                 waits.append(timed_move(page, name, value))
         return waits

@@ -91,8 +91,9 @@ def reveal(page: Page, settings: type[Settings], setting: str) -> bool:
     group = settings.control(setting).group or OTHER_GROUP
     fold = page.locator(".sidebar:visible .fold button:not(.bk-active)").get_by_text(group, exact=True)
     if not field(page, setting).count() and fold.count():
-        with settling(page):
-            fold.click()
+        before = paints(page)
+        fold.click()
+        settle(page, since=before, on_screen=True)
     return bool(field(page, setting).count())
 
 

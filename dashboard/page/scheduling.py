@@ -1,8 +1,10 @@
 """How visitors share a server: long jobs pause for fresh requests, and heavy ones run one at a time, in order."""
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import ClassVar
 
 from numba.core import event
 
@@ -10,6 +12,7 @@ from core.runtime.jobs import Job, check_cancelled, current_job
 
 # For this long a job counts as the answer to a control being moved, and older jobs pause for it.
 INTERACTIVE_SECONDS = 2.0
+PAINT_SECONDS = 0.4  # they also pause for this long after it began, since drawing a cached result takes the time
 LONGEST_PAUSE_SECONDS = 0.5
 HEAVY_CPU_SECONDS = 3.0
 
@@ -34,6 +37,7 @@ class QueuedJob(Job):
 
     _awaits_other_job = False  # pausing the other job would then not help this one
     _thread_clock_at_start = 0.0
+    _last_start: ClassVar[float] = -math.inf  # of any job
 
     @property
     def interactive(self) -> bool:
@@ -42,6 +46,7 @@ class QueuedJob(Job):
     @contextmanager
     def scheduled(self) -> Iterator[None]:
         self._thread_clock_at_start = time.thread_time()
+        QueuedJob._last_start = time.monotonic()
         _running.add(self)
         try:
             yield
@@ -63,7 +68,8 @@ class QueuedJob(Job):
     def before_batch(self) -> None:
         deadline = time.monotonic() + LONGEST_PAUSE_SECONDS
         while not self.interactive and time.monotonic() < deadline:
-            if not any(other.interactive and not other._awaits_other_job for other in tuple(_running)):
+            is_painting = time.monotonic() - QueuedJob._last_start < PAINT_SECONDS
+            if not is_painting and not any(one.interactive and not one._awaits_other_job for one in tuple(_running)):
                 return
             time.sleep(0.01)
 

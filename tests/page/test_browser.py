@@ -84,6 +84,7 @@ def test_a_link_applies_what_it_can_and_never_swaps_its_data(built_in_server, vi
     assert "data=ipsl" in page.url and page.locator(".figure").count()
 
 
+@pytest.mark.sweep
 @every_tab
 def test_the_example_files_upload_and_run_and_stay_private(name, built_in_server, visit):
     page, slots = visit(built_in_server, f"tab={name}&view=files"), TABS[name].study.inputs
@@ -120,6 +121,7 @@ def test_users_names_stay_text_and_a_bad_file_can_be_removed_alone(built_in_serv
     assert page.evaluate(PLOTTED) == before and not page.locator(ALERTS).count()
 
 
+@pytest.mark.sweep
 def test_uploads_go_on_through_a_second_file_and_a_change_of_tab(built_in_server, visit, tmp_path):
     runs = [path for path in made_up.fields(tmp_path, cells=20_000)["runs"] if path.stem[-3:] in "126 585"]
     page = visit(built_in_server, "tab=pattern-scaling&view=files")
@@ -138,11 +140,13 @@ def test_uploads_go_on_through_a_second_file_and_a_change_of_tab(built_in_server
         .isel(lat=[49, 50], lon=[0, 1, -1])
     )
     box = page.locator(".plot").first.bounding_box()
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["width"] / 2.05 / 2, steps=3)
+    x, y = on_plots(page, "(({hcenter, vcenter}) => [hcenter, vcenter])(Bokeh.index.find_one(plot).frame.bbox)")[0]
+    page.mouse.move(box["x"] + x, box["y"] + y, steps=3)
     shown = float(page.locator(".bk-tooltip-row-value").first.inner_text())
     assert abs(near - shown).min() < 0.006
 
 
+@pytest.mark.sweep
 def test_back_and_a_reload_bring_back_views_settings_and_pins(built_in_server, visit):
     page = visit(built_in_server, IPSL)
     move(page, "target", "ssp126")
@@ -165,6 +169,7 @@ def test_back_and_a_reload_bring_back_views_settings_and_pins(built_in_server, v
     page.wait_for_function(f"(first) => ({PLOTTED})().join() == first.join()", arg=first)
 
 
+@pytest.mark.sweep
 def test_downloads_asked_for_together_all_arrive_and_settings_reopen_their_view(built_in_server, visit):
     page = visit(built_in_server, f"{IPSL}&view=patterns&window=30")
     before, (_, saved) = page.evaluate(PLOTTED), download(page, "Save settings")
@@ -219,6 +224,7 @@ def test_figures_follow_the_hand_wherever_the_page_is_scrolled_and_the_others_ca
     assert on_plots(page, digests)[-1] != seen[1][-1]
 
 
+@pytest.mark.sweep
 @pytest.mark.downloads
 def test_maps_name_what_is_under_the_pointer_and_take_clicks(real_server, visit):
     page = visit(real_server, "tab=pattern-scaling")
@@ -232,6 +238,7 @@ def test_maps_name_what_is_under_the_pointer_and_take_clicks(real_server, visit)
     page.wait_for_url("**added=**")
 
 
+@pytest.mark.sweep
 def test_a_view_and_a_lesson_open_offline_with_hover_and_zoom(built_in_server, visit, browser, tmp_path):
     name, lesson = next((name, lesson) for name, lesson in LESSONS.items() if lesson.study == "attribution")
     page = visit(built_in_server, f"lesson={name}&step=1")
@@ -249,6 +256,7 @@ def test_a_view_and_a_lesson_open_offline_with_hover_and_zoom(built_in_server, v
             expect(offline.get_by_title("Box Zoom").first).to_be_visible()
 
 
+@pytest.mark.sweep
 def test_a_lesson_goes_by_keyboard_and_its_address_keeps_a_students_change(built_in_server, visit):
     page = visit(built_in_server, WHAT_IF)
     press(page, "Try a ten-minute lesson", "link")
@@ -278,6 +286,7 @@ def test_the_scorecard_fits_a_phone_with_its_totals(built_in_server, visit):
     assert verdict["x"] + verdict["width"] <= page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", ["pattern-scaling", "attribution"])  # which have every kind of control
 def test_controls_have_names_and_a_phone_needs_no_sideways_scrolling(name, built_in_server, visit):
     page = visit(built_in_server, f"tab={name}", viewport={"width": 390, "height": 800}, color_scheme="dark")
@@ -304,6 +313,7 @@ def test_the_keyboard_reaches_tabs_moves_a_slider_and_keeps_its_focus(built_in_s
     assert page.url.endswith("tab=lessons")
 
 
+@pytest.mark.sweep
 def test_the_player_steps_through_time_until_it_is_paused(built_in_server, visit):
     page = visit(built_in_server, "tab=pollen&age=1.5")
     page.get_by_role("button", name="play").click()
@@ -315,6 +325,7 @@ def test_the_player_steps_through_time_until_it_is_paused(built_in_server, visit
     expect(page.locator(".finding")).to_contain_text(f"({age} ka)")
 
 
+@pytest.mark.sweep
 def test_after_a_restart_under_panel_serve_reconnecting_brings_everything_back(visit):
     command = [sys.executable, "-m", "panel", "serve", "dashboard/app.py", "--address", "127.0.0.1"]
     with serving(command=command) as server:

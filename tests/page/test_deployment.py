@@ -42,6 +42,7 @@ def test_on_one_machine_uploads_are_not_slowed_by_compression(built_in_server, b
         assert page.evaluate("socket.extensions") == ""
 
 
+@pytest.mark.sweep
 @pytest.mark.browser
 def test_behind_nginx_with_a_prefix_a_login_and_two_processes(nginx, browser, tmp_path):
     front, back = free_port(), free_port()

@@ -112,6 +112,7 @@ def series_missing_from(table, figure):
             yield f"{figure.title}: {element.label or type(element).__name__}"
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("tab", "view"), VIEWS)
 def test_a_view_is_labelled_and_its_downloads_hold_all_that_it_draws(tab, view, capsys):
     drawing, missing = drawn(tab, view), []
@@ -138,6 +139,7 @@ def test_the_analyses_without_a_view_explain_their_numbers_too(tab):
         assert not list(unexplained_numbers(analysis(tab.study.settings(**tab.study.built_in)))), analysis.__name__
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("tab", "view"), VIEWS)
 def test_an_image_has_the_screens_colours_in_its_bands_and_its_legend_and_keeps_its_caption(tab, view):
     drawing = drawn(tab, view)
@@ -211,6 +213,7 @@ def test_each_tab_has_lessons():
     assert min([lesson.study for lesson in LESSONS.values()].count(name) for name in TABS) >= 2
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", LESSONS)
 def test_without_downloads_every_step_of_a_lesson_tells_live_numbers(name, no_downloads):
     for step in LESSONS[name].steps:

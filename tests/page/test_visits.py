@@ -146,6 +146,7 @@ def test_a_bound_holds_by_control_link_and_file():
     assert explorers[2].settings.hidden == 2
 
 
+@pytest.mark.sweep
 def test_visitors_keep_their_own_settings_while_heavy_jobs_queue_and_stop_on_leaving(built_in_server):
     async def scene():
         heavy, queued, *others = students = [Student(built_in_server.url) for _ in range(5)]

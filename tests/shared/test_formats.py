@@ -1,4 +1,4 @@
-"""What was stored in a released format keeps its meaning."""
+"""What was stored in any format keeps its meaning."""
 
 import dataclasses
 import json
@@ -12,7 +12,7 @@ from core.errors import InputError
 from core.files import File
 from core.study import Migration, load_study
 
-STORED = Path(__file__).parents[1] / "page"  # format_N has each study's defaults, as a release saved them
+STORED = Path(__file__).parents[1] / "page"  # format_N has each study's defaults, as that format saves them
 every_study = pytest.mark.parametrize("name", STUDIES)
 
 
