@@ -67,6 +67,8 @@ async def _attend(
         await _pace(start, step)
         if student.link["tab"] != tab:
             await student.open_tab(tab)
+        if not await student.reveal(name):
+            continue
         own[tab].add(name)
         await student.set(name, value, or_draft)
         waits.append(time.monotonic() - start - step * PERIOD_SECONDS)

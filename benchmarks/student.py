@@ -97,14 +97,20 @@ class Student:
     async def open_view(self, position: int) -> float:
         return await self._change(self._find("views")[0], "active", position)
 
+    async def reveal(self, name: str) -> bool:
+        """Unfold a setting's group if need be. False if the other settings leave it no control."""
+        group = TABS[self.link["tab"]].study.settings.control(name).group or OTHER_GROUP
+        folded = [one for one in self._find("fold") if one["label"] == group and not one.get("active")]
+        if folded and not self._find(f"set-{name}"):
+            sidebar = self._find("sidebar")[0]
+            before = sidebar["children"]
+            await self._change(folded[0], "active", True, lambda: sidebar["children"] != before, False)
+        return bool(self._find(f"set-{name}"))
+
     async def set(self, name: str, value: Any, or_draft: bool = False) -> float:
         """Move a control, after unfolding its group if need be, and wait for its result. Switches go by position."""
-        start, settings = time.monotonic(), TABS[self.link["tab"]].study.settings
-        if not self._find(f"set-{name}"):
-            (fold,) = (
-                one for one in self._find("fold") if one["label"] == (settings.control(name).group or OTHER_GROUP)
-            )
-            await self._change(fold, "active", True, lambda: self._find(f"set-{name}"), False)
+        start = time.monotonic()
+        await self.reveal(name)
         parts = self._within(self._find(f"set-{name}")[0])
         widget = next(one for one in parts if {"input", "slider", "switch"} & set(one.get("css_classes", ())))
         attribute = "active" if "switch" in widget["css_classes"] else "value"

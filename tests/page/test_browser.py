@@ -141,7 +141,8 @@ def test_uploads_go_on_through_a_second_file_and_a_change_of_tab(built_in_server
     )
     box = page.locator(".plot").first.bounding_box()
     x, y = on_plots(page, "(({hcenter, vcenter}) => [hcenter, vcenter])(Bokeh.index.find_one(plot).frame.bbox)")[0]
-    page.mouse.move(box["x"] + x, box["y"] + y, steps=3)
+    # In one step, or the tooltip may still be that of a place on the way.
+    page.mouse.move(box["x"] + x, box["y"] + y)
     shown = float(page.locator(".bk-tooltip-row-value").first.inner_text())
     assert abs(near - shown).min() < 0.006
 

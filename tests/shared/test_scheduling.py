@@ -1,6 +1,6 @@
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 from core.runtime.cache import stage
 from core.runtime.jobs import Cancelled, Job, progress, running
@@ -63,6 +63,20 @@ def test_the_job_with_the_turn_can_wait_for_one_behind_it(monkeypatch):
 
     with ThreadPoolExecutor(2) as pool:
         assert [future.result(20) for future in (pool.submit(first), pool.submit(second))] == [1, 1]
+
+
+def test_a_long_job_pauses_while_a_fresh_request_is_drawn(monkeypatch):
+    monkeypatch.setattr(scheduling, "PAINT_SECONDS", 60)
+    monkeypatch.setattr(scheduling, "LONGEST_PAUSE_SECONDS", 60)
+    long = QueuedJob()
+    long.started -= 10
+    with running(QueuedJob()):
+        pass  # a cached result
+    with ThreadPoolExecutor(1) as pool:
+        batch = pool.submit(long.before_batch)
+        assert not wait([batch], 0.1).done
+        monkeypatch.setattr(scheduling, "PAINT_SECONDS", 0)
+        assert wait([batch], 20).done
 
 
 def test_a_plain_job_never_queues(monkeypatch):
